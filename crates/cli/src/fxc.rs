@@ -24,14 +24,14 @@ Usage: fxc [OPTIONS] FILE      Options start with / or -, and a value may follow
   --depfile FILE write a Make rule            @FILE        read more arguments
   /Zpr, /Zpc     matrices by row or column    /WX          warnings are errors
   /Gec, /Ges     compatible or strict syntax  /Gis         IEEE arithmetic
-  /Gfa           unroll loops                 /dumpbin     the input is bytecode
+  /Gfa, /Gfp     avoid or prefer branches     /dumpbin     the input is bytecode
   /Gch           a child effect               /Gdp         state objects may depend on parameters
   /nologo        print nothing on success     /no-warnings
   /Qstrip_reflect, /Qstrip_debug, /Qstrip_priv, /Qstrip_rootsignature
   /enable_unbounded_descriptor_tables, /force_rootsig_ver PROFILE, /rootsig-define MACRO
   /setrootsignature FILE, /verifyrootsignature FILE, /extractrootsignature
 
-Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Fd /Vd /Vi /Gfp /Gpp /Cc /Ni /No /Lx
+Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Fd /Vd /Vi /Gpp /Cc /Ni /No /Lx
 /res_may_alias /all_resources_bound
 ";
 

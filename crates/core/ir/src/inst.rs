@@ -97,12 +97,16 @@ bitflags::bitflags! {
         const STRAIGHTEN = 1 << 9;
         /// On a `Load` or `Store`: the index needs no test against the length.
         const INSIDE = 1 << 10;
+        /// With [`MIN_PRECISION`](Self::MIN_PRECISION): the 16 bits are a signed integer.
+        const MIN_SIGNED = 1 << 11;
+        /// With [`MIN_PRECISION`](Self::MIN_PRECISION): they are an unsigned integer.
+        const MIN_UNSIGNED = 1 << 12;
     }
 }
 
 impl Flags {
     /// Those that say how exactly arithmetic is done.
-    pub const PRECISION: Self = Self::PRECISE.union(Self::MIN_PRECISION);
+    pub const PRECISION: Self = Self::PRECISE.union(Self::NARROW);
 }
 
 /// What the author of a shader wishes for an `If`, `Switch` or `Loop`. It changes no result.

@@ -31,6 +31,7 @@ mod lowering;
 mod module;
 mod op;
 mod operands;
+mod precision;
 mod print;
 mod properties;
 pub mod reshape;

@@ -1,8 +1,8 @@
 //! Packs the lanes of temporaries into registers, by a linear scan (Poletto and Sarkar, 1999).
 
 use crate::liveness::Spans;
-use crate::{Cell, Code, Opcode};
-use dxshift_interface::lanes_of;
+use crate::{Cell, Code, Home, Opcode};
+use dxshift_interface::{MinPrecision, lanes_of};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -16,7 +16,9 @@ pub(crate) struct Allocator {
     places: Vec<Cell>,
     /// Each temporary that is in use, after the time at which it starts.
     order: Vec<(u32, u32)>,
-    /// For each lane of each register, the time from which it is free.
+    /// The minimum precision of each register, which it has for the whole function.
+    pub precisions: Vec<Option<MinPrecision>>,
+    /// For each lane of each register of the current precision, the time from which it is free.
     registers: Vec<[u32; 4]>,
     /// Of those that are not searched: the one that is being filled, and the others by the time
     /// when they are empty.
@@ -50,13 +52,11 @@ fn fit(register: &[u32; 4], needs: &[Need], is_pinned: bool) -> Option<[usize; 4
 }
 
 impl Allocator {
-    /// Gives the number of registers, or one more than `most`.
+    /// Gives the number of registers, or any above `most`.
     pub fn run<O: Opcode>(&mut self, code: &Code<O>, spans: &[Spans], most: u32) -> u32 {
         crate::refill(&mut self.places, spans.len(), Cell::default());
-        self.registers.clear();
         self.order.clear();
-        self.filling = None;
-        self.filled.clear();
+        self.precisions.clear();
         let (temps, _) = spans.as_chunks::<4>();
         let start_of =
             |lanes: &[Spans; 4]| lanes.iter().filter_map(|spans| Some(spans.first()?.start)).min();
@@ -65,8 +65,33 @@ impl Allocator {
         );
         // They are nearly in order already.
         self.order.sort();
-        for index in 0..self.order.len() {
-            let (_, temp) = self.order[index];
+        let mut order = std::mem::take(&mut self.order);
+        // Direct3D mixes no precisions in one register.
+        let precision = |&(_, temp): &(u32, u32)| code.precision(Home::Temp(temp));
+        if code.has_min_precision() {
+            order.sort_by_key(|entry| precision(entry).map(|it| it as u32));
+        }
+        for alike in order.chunk_by(|a, b| precision(a) == precision(b)) {
+            self.scan(code, temps, alike, most);
+            self.precisions.extend(std::iter::repeat_n(precision(&alike[0]), self.registers.len()));
+        }
+        self.order = order;
+        self.precisions.len() as u32
+    }
+
+    /// Gives these temporaries registers after those that are taken.
+    fn scan<O: Opcode>(
+        &mut self,
+        code: &Code<O>,
+        temps: &[[Spans; 4]],
+        order: &[(u32, u32)],
+        most: u32,
+    ) {
+        let taken = self.precisions.len() as u32;
+        self.registers.clear();
+        self.filling = None;
+        self.filled.clear();
+        for &(_, temp) in order {
             let is_pinned = code.pinned[temp as usize];
             let mut needs = [Need::default(); 4];
             let mut count = 0;
@@ -87,15 +112,14 @@ impl Allocator {
                     (self.empty_register(needs[0].start), lanes)
                 }
             };
-            if number >= most {
+            if taken + number >= most {
                 break;
             }
             for (need, lane) in needs.iter().zip(lanes) {
                 self.registers[number as usize][lane] = need.end;
-                self.places[Cell::new(temp, need.lane).index()] = Cell::new(number, lane);
+                self.places[Cell::new(temp, need.lane).index()] = Cell::new(taken + number, lane);
             }
         }
-        self.registers.len() as u32
     }
 
     /// The first register that has room for these needs, and its lane for each.

@@ -80,19 +80,21 @@ fn unite(into: &mut Spans, mut other: Spans) {
 }
 
 impl Coalescer {
-    pub fn run<O: Opcode>(&mut self, code: &Code<O>, spans: &mut [Spans]) {
+    pub fn run<O: Opcode>(&mut self, code: &mut Code<O>, spans: &mut [Spans]) {
         self.parents.clear();
         self.parents.extend((0..code.cell_count() as u32).map(Cell));
-        let copies = code.instructions.iter().filter(|instruction| instruction.kind == Kind::Copy);
-        let is_merge = |copy: &&Instruction<O>| {
-            copy.written().any(|cell| {
+        let copies =
+            (0..code.instructions.len()).filter(|&at| code.instructions[at].kind == Kind::Copy);
+        let is_merge = |&copy: &usize| {
+            code.instructions[copy].written().any(|cell| {
                 spans[cell.index()].first().is_some_and(|span| span.content == CHANGING)
             })
         };
         // A merged value has several copies, of which some are in loops; so it goes first.
         let (merges, others): (Vec<_>, Vec<_>) = copies.partition(is_merge);
         for copy in merges.into_iter().chain(others) {
-            if let Some(overlay) = self.overlay_for(code, copy, spans) {
+            if let Some(overlay) = self.overlay_for(code, &code.instructions[copy], spans) {
+                code.unite_precisions(overlay.into, overlay.from);
                 self.apply(&overlay, spans);
             }
         }

@@ -1,7 +1,7 @@
 //! The instructions of a register machine with any number of temporaries.
 
 use crate::{Cell, Destination, Fixed, Home, Instruction, Opcode, Source};
-use dxshift_interface::lanes_of;
+use dxshift_interface::{MinPrecision, lanes_of};
 
 /// The instructions of one function.
 ///
@@ -18,6 +18,10 @@ pub struct Code<O> {
     /// Whether the target has only some swizzles, so that copies keep the order of their lanes.
     pub is_rigid: bool,
     pub(crate) sources: Vec<Source>,
+    /// For the first temporaries, their minimum precision. Most code has none.
+    pub(crate) precisions: Vec<Option<MinPrecision>>,
+    /// The temporaries that may have no minimum precision.
+    pub(crate) full: Vec<u32>,
 }
 
 impl<O> Default for Code<O> {
@@ -28,6 +32,8 @@ impl<O> Default for Code<O> {
             pinned: Vec::new(),
             is_rigid: false,
             sources: Vec::new(),
+            precisions: Vec::new(),
+            full: Vec::new(),
         }
     }
 }
@@ -38,6 +44,12 @@ impl<O: Opcode> Code<O> {
     pub fn temp(&mut self, is_pinned: bool) -> Home {
         self.pinned.push(is_pinned);
         Home::Temp(self.pinned.len() as u32 - 1)
+    }
+
+    /// Makes a temporary that is known only by its number.
+    pub fn temp_number(&mut self) -> u32 {
+        self.pinned.push(false);
+        self.pinned.len() as u32 - 1
     }
 
     /// One more than the highest index of a [`Cell`].

@@ -66,7 +66,8 @@ impl<O: Opcode> Fuser<'_, O> {
             let Some(opcode) = sum.opcode.fused(product.opcode) else { continue };
             let is_plain = product.traits.is_empty()
                 && sum.traits.is_empty()
-                && product.kind == Kind::Lanewise;
+                && product.kind == Kind::Lanewise
+                && self.code.is_precise_enough(sum.destination.home, product.destination.home);
             if !is_plain || writer < self.stretch || read.modifier.contains(Modifier::ABSOLUTE) {
                 continue;
             }
@@ -94,7 +95,9 @@ impl<O: Opcode> Fuser<'_, O> {
         let copy = &self.code.instructions[index];
         let source = &self.code.sources(copy)[0];
         let mask = copy.destination.mask;
-        if !source.modifier.is_empty() {
+        if !source.modifier.is_empty()
+            || !self.code.is_precise_enough(copy.destination.home, source.home)
+        {
             return None;
         }
         let writer = self.sole_writer(source, mask)?;
@@ -142,6 +145,9 @@ impl<O: Opcode> Fuser<'_, O> {
         let earliest = if last == 0 && self.depth == 0 { 0 } else { last.max(self.stretch) };
         let Some(writer) = self.forwarding_writer(index) else { return };
         let instruction = &mut self.code.instructions[writer];
+        // Elsewhere a copy may vanish, and leave a jump that needs no `if`.
+        let earliest =
+            if instruction.kind == Kind::Copy { earliest.max(self.stretch) } else { earliest };
         if writer >= earliest
             && instruction.opcode.writes_outputs()
             && instruction.kind.only_computes()

@@ -10,6 +10,8 @@ pub trait Opcode: Copy + Eq {
     fn fused(self, product: Self) -> Option<Self>;
     /// Whether its first two sources may change places.
     fn commutes(self) -> bool;
+    /// Whether it is a dot product, which every lane of its destination gets.
+    fn is_dot(self) -> bool;
     /// Whether it can limit its result to 0..=1.
     fn saturates(self) -> bool;
     /// Whether it can write an output register.

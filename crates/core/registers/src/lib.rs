@@ -25,7 +25,10 @@ mod index;
 mod instruction;
 mod liveness;
 mod operand;
+mod precision;
+mod products;
 mod prune;
+mod recent;
 mod select;
 mod term;
 mod tidy;
@@ -34,7 +37,8 @@ mod vectorize;
 pub use code::Code;
 pub use index::{split_product, split_sum};
 pub use instruction::{Instruction, Kind, Opcode, Traits};
-pub use operand::{Cell, Destination, Fixed, Source};
+pub use operand::{Cell, Content, Destination, Fixed, Source};
+pub use products::{as_interpolation, as_signed};
 pub use select::{Selector, Words};
 pub use term::{Home, Modifier, Term, Vector};
 
@@ -58,6 +62,7 @@ impl Optimizer {
     /// Makes the code shorter. Merging instructions takes more registers, and free swizzles to pay.
     pub fn simplify<O: Opcode>(&mut self, code: &mut Code<O>, merges: bool) {
         self.pruner.run(code, &mut self.definitions);
+        code.settle_precisions();
         fuse::run(code, &mut self.definitions);
         if merges {
             self.vectorizer.run(code, &mut self.definitions);
@@ -72,6 +77,7 @@ impl Optimizer {
         let count = self.allocator.run(code, &self.liveness.spans, most);
         if count <= most {
             code.rename(|cell| self.allocator.place(self.coalescer.find(cell)));
+            code.precisions.clone_from(&self.allocator.precisions);
             tidy::run(code);
         }
         Ok(count)

@@ -1,7 +1,7 @@
 //! What an instruction reads and writes.
 
 use crate::{Home, Modifier, Term, Vector};
-use dxshift_interface::lanes_of;
+use dxshift_interface::{MinPrecision, lanes_of};
 
 /// One lane of one temporary.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,6 +33,16 @@ impl Cell {
     }
 }
 
+/// A temporary that no instruction names. It stands for all elements of an array, so that a store
+/// writes it and a load reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Content {
+    /// The temporary.
+    pub temp: u32,
+    /// Whether a lane of an operand is always the same lane of an element.
+    pub keeps_lanes: bool,
+}
+
 /// A register that is not a temporary. The target gives the numbers their meaning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fixed {
@@ -42,6 +52,10 @@ pub struct Fixed {
     pub count: u8,
     /// Anything else that its operands state.
     pub detail: u8,
+    /// What it holds, if that is less than 32 bits.
+    pub precision: Option<MinPrecision>,
+    /// For an array that only this code reads: what stands for its content when pruning.
+    pub content: Option<Content>,
     /// The constant part of each index.
     pub indices: [u32; 3],
     /// The computed part of each index.

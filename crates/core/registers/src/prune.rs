@@ -1,6 +1,6 @@
-//! Drops the lanes and instructions whose results nothing reads.
+//! Drops the lanes and instructions whose results nothing reads, and the stores that nothing loads.
 
-use crate::{Cell, Code, Opcode, Traits};
+use crate::{ALL_LANES, Cell, Code, Content, Destination, Home, Opcode, Traits};
 
 const NONE: u32 = u32::MAX;
 /// Stands for the writer of a lane that several instructions write.
@@ -41,6 +41,8 @@ impl Definitions {
 #[derive(Default)]
 pub(crate) struct Pruner {
     is_needed: Vec<bool>,
+    /// Whether any register has a [`Content`].
+    has_arrays: bool,
     /// For each instruction, the lanes of its destination that are needed, and `KEPT`.
     masks: Vec<u8>,
     /// For each lane, the start of its list in `writes`.
@@ -63,6 +65,17 @@ struct Write {
 /// The bit above the four lanes: the instruction stays, even if it writes none of them.
 const KEPT: u8 = 1 << 4;
 
+/// The cells that stand for some lanes of an operand, if that is an array with a [`Content`].
+#[inline]
+fn content_of<O>(code: &Code<O>, home: Home, lanes: impl FnOnce() -> u8) -> Option<Destination> {
+    let Home::Fixed(id) = home else { return None };
+    let Content { temp, keeps_lanes } = code.fixed[id as usize].content?;
+    Some(Destination {
+        home: Home::Temp(temp),
+        mask: if keeps_lanes { lanes() } else { ALL_LANES },
+    })
+}
+
 impl Pruner {
     pub fn run<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {
         crate::refill(&mut self.is_needed, code.cell_count(), false);
@@ -70,15 +83,18 @@ impl Pruner {
         crate::refill(&mut self.masks, code.instructions.len(), 0);
         crate::refill(&mut definitions.readers, code.cell_count(), 0);
         self.writes.clear();
+        self.has_arrays = code.fixed.iter().any(|fixed| fixed.content.is_some());
         for (index, instruction) in code.instructions.iter().enumerate().rev() {
-            let mut mask = if instruction.kind.only_computes() {
+            let destination = instruction.destination;
+            let stored = content_of(code, destination.home, || destination.mask);
+            let mut mask = if instruction.kind.only_computes() || stored.is_some() {
                 0
             } else if instruction.traits.contains(Traits::OPTIONAL) {
                 KEPT
             } else {
                 KEPT | instruction.destination.mask
             };
-            for cell in instruction.written() {
+            for cell in stored.unwrap_or(destination).cells().chain(instruction.status) {
                 if self.is_needed[cell.index()] {
                     mask |= KEPT | 1 << cell.lane();
                 } else {
@@ -129,12 +145,27 @@ impl Pruner {
         instruction.destination.mask = whole & (mask | before);
         code.for_each_read(&instruction, |cell| {
             definitions.readers[cell.index()] += 1;
-            let was_needed = self.is_needed[cell.index()];
-            self.is_needed[cell.index()] = true;
-            if !was_needed && self.last_write[cell.index()] != NONE {
-                self.late.push(cell);
-            }
+            self.need(cell);
         });
+        if self.has_arrays {
+            for source in code.sources(&instruction) {
+                let loaded = content_of(code, source.home, || {
+                    source.lanes_read(instruction.destination.mask)
+                });
+                for cell in loaded.into_iter().flat_map(Destination::cells) {
+                    self.need(cell);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn need(&mut self, cell: Cell) {
+        let was_needed = self.is_needed[cell.index()];
+        self.is_needed[cell.index()] = true;
+        if !was_needed && self.last_write[cell.index()] != NONE {
+            self.late.push(cell);
+        }
     }
 
     fn sweep<O: Opcode>(&mut self, code: &mut Code<O>, definitions: &mut Definitions) {

@@ -1,5 +1,6 @@
 //! The part of instruction selection that does not depend on the target.
 
+use crate::recent::{Entry, Recent};
 use crate::{
     ALL_LANES, Cell, Code, Fixed, Home, Instruction, Kind, Modifier, Opcode, Source, Term, Traits,
     Vector,
@@ -36,9 +37,12 @@ pub struct Selector<O> {
     fixed: HashMap<Fixed, u32>,
     /// What was made of a vector, by the opcode that it was made for.
     made: HashMap<(Option<usize>, Vector), Made>,
+    recent: Recent,
     /// The numbers of the arms that are open.
     arms: Vec<u32>,
     arm_count: u32,
+    /// How long the code was when the current instruction of the IR began.
+    entered_at: usize,
     origin: u32,
     traits: Traits,
 }
@@ -51,8 +55,10 @@ impl<O> Default for Selector<O> {
             terms: Vec::new(),
             fixed: HashMap::default(),
             made: HashMap::default(),
+            recent: Recent::default(),
             arms: Vec::new(),
             arm_count: 0,
+            entered_at: 0,
             origin: 0,
             traits: Traits::empty(),
         }
@@ -74,6 +80,8 @@ impl<O: Opcode> Selector<O> {
         self.code.sources.clear();
         self.code.fixed.clear();
         self.code.pinned.clear();
+        self.code.precisions.clear();
+        self.code.full.clear();
         self.places.clear();
         self.places.resize(function.insts().len(), Place { first: 0, count: 1 });
         self.terms.clear();
@@ -81,6 +89,7 @@ impl<O: Opcode> Selector<O> {
         self.terms.push(Term::literal(0));
         self.fixed.clear();
         self.made.clear();
+        self.recent = Recent::default();
         self.arms.clear();
         self.open_arm();
     }
@@ -88,6 +97,7 @@ impl<O: Opcode> Selector<O> {
     /// Sets the origin and the precision of the instructions that follow.
     #[inline]
     pub fn enter(&mut self, inst: &Inst) {
+        self.entered_at = self.code.instructions.len();
         self.origin = inst.origin;
         self.traits =
             if inst.flags().contains(Flags::PRECISE) { Traits::PRECISE } else { Traits::empty() };
@@ -167,6 +177,20 @@ impl<O: Opcode> Selector<O> {
         Vector::register(home, 0, lanes)
     }
 
+    /// Gives the minimum precision of `inst` to the last instruction, if that has made `result`
+    /// for it.
+    #[inline]
+    pub fn narrow_result(&mut self, inst: &Inst, result: Vector) {
+        if let Some(precision) = inst.min_precision()
+            && let [.., last] = &self.code.instructions[self.entered_at..]
+            && let Home::Temp(temp) = last.destination.home
+            && result.iter().all(|term| term.home == last.destination.home)
+            && last.kind != Kind::Copy
+        {
+            self.code.narrow(temp, precision);
+        }
+    }
+
     /// Appends an instruction that works lane by lane on sources which may have these modifiers.
     #[inline]
     pub fn lanewise<const N: usize>(
@@ -176,7 +200,23 @@ impl<O: Opcode> Selector<O> {
         operands: [Vector; N],
     ) -> Vector {
         let sources = operands.map(|operand| Source::lanewise(self.gather(operand, allowed)));
-        self.result(Instruction::new(opcode, Kind::Lanewise), operands[0].len(), &sources)
+        let count = operands[0].len();
+        let entry = self.recent.entry(opcode, &sources);
+        if self.arms.get(entry.depth as usize) == Some(&entry.arm)
+            && let Some(known) =
+                self.code.computed_at(entry.place as usize, opcode, self.traits, &sources, count)
+        {
+            return known;
+        }
+        if count > 1 {
+            let depth = self.arms.len() - 1;
+            *entry = Entry {
+                place: self.code.instructions.len() as u32,
+                depth: depth as u32,
+                arm: self.arms[depth],
+            };
+        }
+        self.result(Instruction::new(opcode, Kind::Lanewise), count, &sources)
     }
 
     /// The same terms in one register, with one modifier that is `allowed`.
@@ -207,10 +247,12 @@ impl<O: Opcode> Selector<O> {
         Source::whole(self.gather(vector, allowed))
     }
 
-    /// A term as a lane of a temporary.
+    /// A term as a lane of a temporary, to be an index.
     pub fn cell(&mut self, term: Term) -> Cell {
         // A copy is always a temporary without a modifier.
-        term.cell().or_else(|| self.copied(term.into())[0].cell()).unwrap_or_default()
+        let cell = term.cell().or_else(|| self.copied(term.into())[0].cell()).unwrap_or_default();
+        self.code.keep_full(Home::Temp(cell.temp()));
+        cell
     }
 
     /// A copy in a temporary, which is made unless one is in scope.

@@ -1,7 +1,7 @@
 //! Clears up after allocation: copies that do nothing, the arms that they leave empty, and jumps
 //! that are all that an `if` holds.
 
-use crate::{ALL_LANES, Code, Instruction, Kind, Opcode, Source, Traits};
+use crate::{ALL_LANES, Code, Destination, Instruction, Kind, Opcode, Source, Traits};
 use dxshift_interface::lanes_of;
 
 pub(crate) fn run<O: Opcode>(code: &mut Code<O>) {
@@ -32,6 +32,11 @@ fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy:
     if copy.destination.mask == 0 {
         return;
     }
+    if let Some(last) = kept.last_mut()
+        && repeat_result(code, last, &copy)
+    {
+        return;
+    }
     let can_join = |last: &mut Instruction<O>| {
         !code.is_rigid
             && last.kind == Kind::Copy
@@ -43,6 +48,30 @@ fn copy<O: Opcode>(code: &mut Code<O>, kept: &mut Vec<Instruction<O>>, mut copy:
         Some(last) => kept.push(code.widened(last, &copy)),
         None => kept.push(copy),
     }
+}
+
+/// If `copy` only repeats the one lane that `last` computes in the same register, lets that write
+/// those lanes too.
+fn repeat_result<O: Opcode>(
+    code: &mut Code<O>,
+    last: &mut Instruction<O>,
+    copy: &Instruction<O>,
+) -> bool {
+    let source = code.sources(copy)[0];
+    let Destination { home, mask } = last.destination;
+    let is_repeated = home == copy.destination.home
+        && home == source.home
+        && mask.is_power_of_two()
+        && source.lanes_read(copy.destination.mask) == mask;
+    let can_repeat = last.kind == Kind::Lanewise || last.kind == Kind::Pure && last.opcode.is_dot();
+    if !is_repeated || !can_repeat {
+        return false;
+    }
+    for source in code.sources_mut(last).iter_mut().filter(|source| source.positions == 0) {
+        source.lanes = [source.lanes[mask.trailing_zeros() as usize]; 4];
+    }
+    last.destination.mask |= copy.destination.mask;
+    true
 }
 
 fn reads_result_of<O: Opcode>(

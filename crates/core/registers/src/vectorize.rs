@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 /// How far an instruction may move. More saves few instructions and takes many registers.
 const WINDOW: usize = u64::BITS as usize;
 /// How many earlier instructions one instruction is compared with.
-const CANDIDATES: usize = 10;
+const CANDIDATES: usize = 16;
 /// How many of those that fit it tries to move up to.
 const TRIES: usize = 2;
 /// How many instructions may move up with it.
@@ -273,7 +273,10 @@ impl Vectorizer {
                     lanes += member.lanes;
                 }
             }
-            lanes <= 4 && !code.pinned[a as usize] && !code.pinned[b as usize]
+            lanes <= 4
+                && code.precision(Home::Temp(a)) == code.precision(Home::Temp(b))
+                && !code.pinned[a as usize]
+                && !code.pinned[b as usize]
         };
         let sources_fit = pairs.all(|(ours, theirs)| {
             pair(

@@ -10,11 +10,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 const SECONDS_FOR_ONE_RUN: u32 = 240;
+/// No shader should have more than so many times FXC's instructions.
+const TOLERATED_RATIO: f64 = 1.2;
 
 #[derive(clap::Parser)]
 pub struct Arguments {
-    /// A folder with a jobs.tsv, whose outputs are in the folder above
-    folder: PathBuf,
+    /// Folders with a jobs.tsv, or such tables. Their outputs are beside them or in the folder above
+    #[arg(required = true)]
+    tables: Vec<PathBuf>,
     /// Only rows that contain this text
     #[arg(long, default_value = "")]
     only: String,
@@ -24,6 +27,9 @@ pub struct Arguments {
     /// Write each result into this folder
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
+    /// List so many of the shaders that are longest beside FXC's
+    #[arg(long, default_value_t = 5)]
+    worst: usize,
 }
 
 struct Row<'a> {
@@ -57,8 +63,21 @@ struct Counts {
     rejected: Score,
     interfaces: Score,
     results: Score,
-    /// The logarithm of each ratio of instructions.
-    ratios: Vec<f64>,
+    lengths: Vec<Lengths>,
+}
+
+/// The instructions of one shader.
+struct Lengths {
+    ours: f64,
+    theirs: f64,
+    /// FXC's result.
+    path: PathBuf,
+}
+
+impl Lengths {
+    fn ratio(&self) -> f64 {
+        self.ours / self.theirs
+    }
 }
 
 fn row(line: &str) -> Option<Row<'_>> {
@@ -202,7 +221,8 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
     if Format::detect(&ours) == Some(Format::Dxbc) {
         dxshift_runner::validate_dxbc(&ours)?;
     }
-    let path = Path::new("..").join(row.output);
+    let is_beside = Path::new(row.output).exists();
+    let path = Path::new(if is_beside { "." } else { ".." }).join(row.output);
     // The corpus keeps no two equal files.
     let Ok(theirs) = std::fs::read(&path) else { return Ok(()) };
     if let Some(folder) = &arguments.out {
@@ -212,7 +232,8 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
         && let Some(our_count) = instructions(&ours)
         && let Some(their_count) = instructions(&theirs)
     {
-        counts().ratios.push((our_count / their_count).ln());
+        let path = path.canonicalize()?;
+        counts().lengths.push(Lengths { ours: our_count, theirs: their_count, path });
     }
     // Our code must translate wherever FXC's does.
     let options = Options::default();
@@ -233,9 +254,10 @@ fn check(arguments: &Arguments, row: &Row, counts: &Mutex<Counts>) -> Result<()>
     Ok(())
 }
 
-pub fn run(arguments: &Arguments) -> Result<Tally> {
-    let table = std::fs::read_to_string(arguments.folder.join("jobs.tsv"))?;
-    let before = std::env::current_dir()?;
+fn check_table(arguments: &Arguments, path: &Path, counts: &Mutex<Counts>) -> Result<Tally> {
+    let path = if path.is_dir() { path.join("jobs.tsv") } else { path.to_owned() };
+    let path = path.canonicalize().with_context(|| path.display().to_string())?;
+    let table = std::fs::read_to_string(&path)?;
     let rows = table
         .lines()
         .filter(|line| {
@@ -243,12 +265,36 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
         })
         .filter_map(row)
         .collect::<Vec<_>>();
-    let counts = Mutex::default();
-    std::env::set_current_dir(&arguments.folder)?;
+    let before = std::env::current_dir()?;
+    std::env::set_current_dir(path.parent().context("a table is in no folder")?)?;
     let name = |row: &Row| row.line.split('\t').take(3).collect::<Vec<_>>().join(" ");
-    let tally = check_all(&rows, |row| Tally::of(name(row), check(arguments, row, &counts)));
+    let tally = check_all(&rows, |row| Tally::of(name(row), check(arguments, row, counts)));
     std::env::set_current_dir(before)?;
-    let Counts { accepted, rejected, interfaces, results, ratios } =
+    Ok(tally)
+}
+
+fn print_lengths(mut lengths: Vec<Lengths>, listed: usize) {
+    let logarithms: f64 = lengths.iter().map(|it| it.ratio().ln()).sum();
+    println!(
+        "{:.3} times FXC's instructions (geometric mean of {})",
+        (logarithms / lengths.len() as f64).exp(),
+        lengths.len()
+    );
+    let too_long = lengths.iter().filter(|it| it.ratio() > TOLERATED_RATIO).count();
+    println!("{too_long} above {TOLERATED_RATIO} times; the worst are:");
+    lengths.sort_by(|a, b| b.ratio().total_cmp(&a.ratio()).then_with(|| a.path.cmp(&b.path)));
+    for it in lengths.iter().take(listed) {
+        println!("  {:.2}: {} against {} in {}", it.ratio(), it.ours, it.theirs, it.path.display());
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    let counts = Mutex::default();
+    let mut tally = Tally::default();
+    for table in &arguments.tables {
+        tally += check_table(arguments, table, &counts)?;
+    }
+    let Counts { accepted, rejected, interfaces, results, lengths } =
         counts.into_inner().unwrap_or_else(PoisonError::into_inner);
     for (what, Score { passed, all }) in [
         ("accepted", accepted),
@@ -258,10 +304,6 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
     ] {
         println!("{passed} of {all} {what}");
     }
-    println!(
-        "{:.3} times FXC's instructions (geometric mean of {})",
-        (ratios.iter().sum::<f64>() / ratios.len() as f64).exp(),
-        ratios.len()
-    );
+    print_lengths(lengths, arguments.worst);
     Ok(tally)
 }

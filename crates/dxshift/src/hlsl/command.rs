@@ -68,7 +68,7 @@ pub struct Command {
 }
 
 /// Flags that are accepted and change nothing.
-const WITHOUT_EFFECT: [&str; 19] = [
+const WITHOUT_EFFECT: [&str; 18] = [
     "Od",
     "O0",
     "O1",
@@ -79,7 +79,6 @@ const WITHOUT_EFFECT: [&str; 19] = [
     "Zss",
     "Zsb",
     "Vd",
-    "Gfp",
     "Gpp",
     "Cc",
     "Ni",
@@ -188,6 +187,7 @@ impl Command {
             "ges" => hlsl.strict = true,
             "gis" => hlsl.ieee_strict = true,
             "gfa" => hlsl.avoid_flow_control = true,
+            "gfp" => hlsl.prefer_flow_control = true,
             "gch" => hlsl.child_effect = true,
             "gdp" => hlsl.variable_state_objects = true,
             "wx" => hlsl.warnings_are_errors = true,

@@ -23,8 +23,11 @@ pub struct Options {
     pub strict: bool,
     /// `/Gis`: all float arithmetic is `precise`.
     pub ieee_strict: bool,
-    /// `/Gfa`: loops are unrolled where they can be.
+    /// `/Gfa`: loops are unrolled and branches flattened where they can be, unless an attribute
+    /// says otherwise.
     pub avoid_flow_control: bool,
+    /// `/Gfp`: loops and branches stay where they can, unless an attribute says otherwise.
+    pub prefer_flow_control: bool,
     /// `/enable_unbounded_descriptor_tables`.
     pub unbounded_descriptor_tables: bool,
     /// `/T fx_…`: the source is an effect of this version, and needs no profile or entry point.

@@ -6,6 +6,7 @@ use crate::method::Method;
 use crate::symbol::Symbol;
 use crate::types::{Type, Types};
 use dxshift_interface::Profile;
+use dxshift_ir::Hint;
 use std::ops::{Index, IndexMut, Range};
 
 macro_rules! ids {
@@ -202,10 +203,11 @@ pub(crate) enum Action {
         condition: ExpressionId,
         then: StatementId,
         otherwise: Option<StatementId>,
+        hint: Hint,
     },
     Loop(LoopId),
     /// The body has a `Case` before the statements of each.
-    Switch(ExpressionId, List),
+    Switch(ExpressionId, List, Hint),
     /// `None` is the default.
     Case(Option<u32>),
     Break,
@@ -239,6 +241,8 @@ pub(crate) struct Loop {
     pub body: StatementId,
     pub tests_first: bool,
     pub unrolling: Unrolling,
+    /// Whether its body holds a `break`, `continue`, `return` or `discard`.
+    pub has_jumps: bool,
     /// The first token of its body, and their number.
     pub start: At,
     pub tokens: u32,

@@ -212,7 +212,7 @@ impl Builder {
         } else if self.lowering.lacks(&inst) {
             // An address needs all 32 bits, even where what it leads to does not.
             let outer = self.precision;
-            self.precision.remove(Flags::MIN_PRECISION);
+            self.precision.remove(Flags::NARROW);
             let value = self.expand_access(inst);
             self.precision = outer;
             return value;

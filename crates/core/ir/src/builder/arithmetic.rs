@@ -106,13 +106,13 @@ impl Builder {
         let ty = self.type_of(a);
         let condition = self.broadcast(condition, ty.lanes());
         self.emit(
-            Inst::new(Op::Select, ty, [condition, a, b])
-                .with_flags(self.precision & Flags::MIN_PRECISION),
+            Inst::new(Op::Select, ty, [condition, a, b]).with_flags(self.precision & Flags::NARROW),
         )
     }
 
     /// `DerivativeX` or `DerivativeY`.
     pub fn derivative(&mut self, op: Op, fineness: Fineness, value: Value) -> Value {
-        self.emit(Inst::new(op, self.type_of(value), [value]).with_imm(fineness as u32))
+        let inst = Inst::new(op, self.type_of(value), [value]).with_imm(fineness as u32);
+        self.emit(inst.with_flags(self.precision & Flags::NARROW))
     }
 }

@@ -38,11 +38,20 @@ pub(super) struct State {
     falls_through: bool,
     has_effect: bool,
     exits: u32,
+    /// The first `Exit` of a block, if no branch or loop lies around it. Then it is the only one.
+    sure_exit: Value,
     continues: u32,
     /// The innermost loop, and the innermost loop, block or switch; this one included.
     pub innermost_loop: Label,
     pub innermost_breakable: Label,
     pub ladder: super::ladder::Rungs,
+}
+
+impl State {
+    /// Whether it is no construct in the result, as far as it has come.
+    fn is_transparent(&self) -> bool {
+        self.folded.is_some() || self.kind == Some(Op::Block) && self.exits == 0
+    }
 }
 
 /// The open constructs. Closed ones stay beyond `depth` for their allocations.
@@ -134,6 +143,9 @@ impl Builder {
             return;
         }
         self.frames.top().in_arm = false;
+        if state.sure_exit.is_some() {
+            return self.dissolve_at_exit(label);
+        }
         let is_plain_block = state.kind == Some(Op::Block) && state.exits == 0;
         let is_first_arm = !state.has_last_arm;
         let is_chosen_by_constant = state.folded == Some(is_first_arm);
@@ -151,6 +163,23 @@ impl Builder {
         }
         self.numbering.close_scope();
         self.variables.roll_back(state.checkpoint);
+    }
+
+    /// Ends a block that every run leaves by the same exit. The code after it goes on from there,
+    /// and so sees the block's values.
+    fn dissolve_at_exit(&mut self, label: Label) {
+        let state = self.frames.top();
+        let State { sure_exit, checkpoint, .. } = *state;
+        state.exits = 0;
+        state.falls_through = true;
+        self.code.insts[sure_exit.index()] = Inst::NOP;
+        self.numbering.dissolve_scope();
+        // Code that is never reached may have changed variables since the exit.
+        self.variables.roll_back(checkpoint);
+        for index in 0..self.frames.frames[label.0].changes.len() {
+            let (_, variable, lane) = self.frames.frames[label.0].changes[index];
+            self.set(variable, lane);
+        }
     }
 
     /// Opens an `If` and its first arm.
@@ -254,7 +283,7 @@ impl Builder {
             // Without an opener, this overwrites the function's first instruction, a `Nop` anyway.
             self.code.insts[state.opener.index()] = Inst::NOP;
             self.reachable = state.falls_through;
-            return;
+            return self.climb_ladder(state.ladder);
         }
         let end = self.push(Inst::new(Op::End, Type::VOID, []).with_imm(state.opener.0));
         self.code.insts[state.opener.index()].imm = end.0;
@@ -306,9 +335,14 @@ impl Builder {
     }
 
     pub(super) fn exit_directly(&mut self, label: Label) {
-        let State { checkpoint, exits: edge, .. } = *self.frames.at(label);
+        let State { kind, checkpoint, exits: edge, .. } = *self.frames.at(label);
         if self.reachable && self.afford_merges(self.variables.log_length_since(checkpoint)) {
+            let mut left = self.frames.frames[label.0..=self.frames.depth].iter().rev();
+            let is_sure = kind == Some(Op::Block) && left.all(|frame| frame.state.is_transparent());
             let frame = &mut self.frames.frames[label.0];
+            if is_sure {
+                frame.state.sure_exit = Value(self.code.insts.len() as u32);
+            }
             frame.changes.extend(
                 self.variables
                     .changed_since(checkpoint)

@@ -1,12 +1,19 @@
 //! Branches, which stay or become selects.
 
 use super::{Goal, Reshaping, Slot, Slots, Way};
-use crate::{Lane, Op, Value};
+use crate::{Hint, Inst, Lane, Op, Value};
 use dxshift_interface::Result;
 use smallvec::SmallVec;
 use std::ops::Range;
 
 type Row = [Lane; 4];
+
+/// What a branch becomes.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Branch(Hint),
+    Selects,
+}
 
 impl Reshaping<'_> {
     fn row(&self, slot: Slot) -> Row {
@@ -42,29 +49,35 @@ impl Reshaping<'_> {
         self.write(flag, 0, value);
     }
 
-    /// Whether a branch around `stretch` becomes selects. `test` is the place of the `If`, or 0.
-    pub(super) fn flattens(&self, test: usize, stretch: Range<usize>) -> bool {
+    /// The form of a branch around `stretch`, which stands for `opener` unless it tests a flag.
+    pub(super) fn form(&self, opener: Option<&Inst>, stretch: Range<usize>) -> Form {
         let totals = self.survey.within(stretch);
         let abilities = self.abilities;
-        let test = &self.source.insts()[test];
-        let is_static = test.op == Op::If
-            && (abilities.is_static)(self.module, self.source, test.as_conditional().condition);
-        let cannot_branch = self.branches >= abilities.branch_nesting || totals.gradients > 0;
-        totals.barriers == 0
-            && !is_static
-            && (cannot_branch || totals.cost <= abilities.flattened_cost)
+        let hint = opener.map_or(Hint::None, Inst::hint);
+        let is_static = opener.is_some_and(|test| {
+            test.op == Op::If
+                && (abilities.is_static)(self.module, self.source, test.as_conditional().condition)
+        });
+        let can_flatten = totals.barriers == 0 && !is_static;
+        let cannot_branch = self.branches >= abilities.branch_nesting;
+        if can_flatten && (cannot_branch || abilities.wants_selects(hint, totals)) {
+            Form::Selects
+        } else {
+            Form::Branch(hint)
+        }
     }
 
     /// Runs `arm` with 0 for the side on which `condition` holds, and with 1 for the other.
     pub(super) fn branch(
         &mut self,
         condition: Value,
-        is_flat: bool,
+        form: Form,
         mut arm: impl FnMut(&mut Self, usize) -> Result<()>,
     ) -> Result<()> {
-        if !is_flat {
+        if let Form::Branch(hint) = form {
             self.branches += 1;
             self.b.begin_if(condition);
+            self.b.hint(hint);
             arm(self, 0)?;
             self.b.begin_else();
             arm(self, 1)?;
@@ -143,7 +156,7 @@ impl Reshaping<'_> {
         };
         self.branch(
             self.copier.value(inst.as_conditional().condition),
-            self.flattens(at, at..end),
+            self.form(Some(inst), at..end),
             |this, side| {
                 this.arm_towards(
                     Goal { target: (at, Op::Exit), results: merges.clone(), way: Way::Falls },
@@ -188,7 +201,7 @@ impl Reshaping<'_> {
         if flags.is_empty() {
             return Ok(false);
         }
-        self.branch(skips, self.flattens(0, rest.clone()), |this, side| {
+        self.branch(skips, self.form(None, rest.clone()), |this, side| {
             // Each side knows what the flags hold, and saying so lets later tests fold.
             if side == 1 || flags.len() == 1 {
                 for &flag in &flags {
@@ -207,6 +220,7 @@ impl Reshaping<'_> {
         selector: Value,
         goal: impl Fn(Way) -> Goal,
     ) -> Result<()> {
+        let switch = &self.source.insts()[at];
         let mut cases = self.cases(at);
         let mut matches_any = self.b.boolean(false);
         // The default comes last, when all the other tests are known.
@@ -228,7 +242,7 @@ impl Reshaping<'_> {
                 .iter()
                 .filter_map(|goal| if let Way::Sets(flag) = goal.way { Some(flag) } else { None })
                 .collect();
-            self.branch(matches, self.flattens(0, arm.clone()), |this, side| {
+            self.branch(matches, self.form(Some(switch), arm.clone()), |this, side| {
                 if side == 1 {
                     return Ok(());
                 }

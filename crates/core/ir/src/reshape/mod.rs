@@ -1,7 +1,8 @@
 //! Reshapes control flow for a register machine.
 //!
 //! A jump that the target lacks sets a flag, and the code that it would skip goes into an `if` on
-//! that flag. An `if` becomes selects where the target cannot branch, or where that is cheaper.
+//! that flag. An `if` becomes selects where the target cannot branch, where its [`Hint`] asks for
+//! that, or, without one, where that is cheaper.
 //! The function must have been built with [`Exits::Innermost`](crate::Exits::Innermost).
 
 mod branch;
@@ -10,10 +11,10 @@ mod numbers;
 mod survey;
 
 use crate::builder::copy::{Copier, Slot, Slots};
-use crate::{Builder, Function, Inst, Label, Lane, Module, Op, Type, Value};
+use crate::{Builder, Effect, Function, Hint, Inst, Label, Lane, Module, Op, Type, Value};
 use dxshift_interface::{Resource, Result, ensure, limits};
 use std::ops::Range;
-use survey::Survey;
+use survey::{Survey, Totals};
 
 /// Constructs and skipped stretches inside one another: as many as a source can have, and as fit a
 /// small stack.
@@ -30,11 +31,45 @@ pub struct Abilities<'a> {
     pub is_static: &'a dyn Fn(&Module, &Function, Value) -> bool,
     /// A branch with up to this many instructions becomes selects.
     pub flattened_cost: u32,
-    /// Whether a derivative of a computed value may not be in a branch.
-    pub flattens_gradients: bool,
+    /// For how many of those a loop counts, and reading a texture or a buffer.
+    pub access_cost: u32,
+    /// What becomes of a branch that holds a derivative of a computed value.
+    pub gradients: Gradients,
     /// Whether outputs and local arrays have to be kept as values. Each output is then stored once,
     /// at the end.
     pub holds_memory: bool,
+}
+
+/// Which derivatives turn the branches around them into selects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gradients {
+    /// None.
+    MayBranch,
+    /// `DerivativeX` and `DerivativeY`, unless the branch has [`Hint::Keep`].
+    FlattenExplicit,
+    /// All, those of samples too, whatever the hint.
+    FlattenAll,
+}
+
+impl Gradients {
+    fn concern(self, inst: &Inst) -> bool {
+        match self {
+            Self::MayBranch => false,
+            Self::FlattenExplicit => matches!(inst.op, Op::DerivativeX | Op::DerivativeY),
+            Self::FlattenAll => inst.effect() == Effect::Derivative,
+        }
+    }
+}
+
+impl Abilities<'_> {
+    /// Whether selects are the form for a branch around code that allows them.
+    fn wants_selects(&self, hint: Hint, within: Totals) -> bool {
+        match hint {
+            Hint::None => within.gradients > 0 || within.cost <= self.flattened_cost,
+            Hint::Keep => within.gradients > 0 && self.gradients == Gradients::FlattenAll,
+            Hint::Straighten => true,
+        }
+    }
 }
 
 /// Reshapes functions, one after another, and keeps its allocations between them.
@@ -198,6 +233,7 @@ impl Reshaping<'_> {
             Op::Return if self.abilities.has_jumps => self.b.ret(),
             Op::Return => self.jump((0, Op::Return), &[]),
             Op::Exit | Op::Continue => self.jump((inst.partner().index(), inst.op), &operands),
+            Op::IEq | Op::INe if let Some(test) = self.test_choice(inst, &operands) => return test,
             Op::FEq | Op::IEq if let Some(test) = self.test_numbers(inst) => return test,
             Op::Discard => {
                 let condition = self
@@ -248,8 +284,8 @@ impl Reshaping<'_> {
             Op::If => {
                 let first = self.arm_after(at);
                 let arms = [first.clone(), self.arm_after(first.end)];
-                let is_flat = self.flattens(at, at..inst.partner().index());
-                return self.branch(operand, is_flat, |this, side| {
+                let form = self.form(Some(inst), at..inst.partner().index());
+                return self.branch(operand, form, |this, side| {
                     this.arm_towards(goal(Way::Falls), arms[side].clone())
                 });
             }
@@ -264,6 +300,7 @@ impl Reshaping<'_> {
             }
             Op::Switch => {
                 let label = self.b.begin_switch(operand);
+                self.b.hint(inst.hint());
                 for (case, arm) in self.cases(at) {
                     self.b.copy_case(self.source, &case);
                     self.arm_towards(goal(Way::Jumps(label)), arm)?;
@@ -299,6 +336,7 @@ impl Reshaping<'_> {
         }
         let carried = params.iter().chain(&held).flat_map(|slot| slot.variables());
         let label = self.b.begin_loop(carried);
+        self.b.hint(self.source[opener].hint());
         let body = self.read_results(opener, &params)..self.arm_after(at).end;
         self.goals.push(exit(Way::Jumps(label)));
         let way = if self.abilities.has_jumps { Way::Jumps(label) } else { self.flag() };

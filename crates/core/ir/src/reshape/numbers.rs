@@ -5,6 +5,7 @@
 //! the rest.
 
 use super::Reshaping;
+use crate::view::Select;
 use crate::{Function, Inst, Lane, Op, Scalar, Value};
 use smallvec::SmallVec;
 
@@ -100,6 +101,25 @@ pub(super) fn find(function: &Function, numbers: &mut Vec<Numbers>) {
 }
 
 impl Reshaping<'_> {
+    /// A test of which of two constants a select has chosen, as the select's own condition. The
+    /// flattened selectors of far jumps are such.
+    pub(super) fn test_choice(&mut self, inst: &Inst, operands: &[Value]) -> Option<Value> {
+        let code = self.b.code();
+        let wanted = code.splat_bits(operands[1]).filter(|_| inst.ty.lanes() == 1)?;
+        let lane = code.lane(operands[0], 0);
+        let choice = &code[lane.value()];
+        if choice.op != Op::Select {
+            return None;
+        }
+        let Select { condition, if_true, if_false } = choice.as_select();
+        let holds =
+            |side| Some((code.lane_bits(side, lane.index())? == wanted) == (inst.op == Op::IEq));
+        let outcomes = [holds(if_true)?, holds(if_false)?];
+        let [yes, no] = outcomes.map(|outcome| self.b.boolean(outcome));
+        let condition = self.b.extract(condition, lane.index());
+        Some(self.b.select(condition, yes, no))
+    }
+
     /// A test of such numbers for being equal to constants, if `inst` is one.
     pub(super) fn test_numbers(&mut self, inst: &Inst) -> Option<Value> {
         let function = self.source;

@@ -2,13 +2,11 @@
 
 use super::Abilities;
 use super::numbers::{self, Numbers};
-use crate::{Effect, Function, Inst, Module, Op, Space, TextureOperands};
+use crate::{Effect, Function, Hint, Inst, Module, Op, Space, TextureOperands};
 use std::ops::Range;
 
 /// A block with more exits than this stays one: as `if`s, it would nest too deeply.
 const DISSOLVED_EXITS: u32 = 12;
-/// What reading a texture or a buffer costs, in instructions.
-const ACCESS_COST: u32 = 24;
 
 /// Sums from the start of the function.
 #[derive(Clone, Copy, Default)]
@@ -19,6 +17,16 @@ pub(super) struct Totals {
     pub barriers: u32,
     /// Derivatives of computed values.
     pub gradients: u32,
+}
+
+impl Totals {
+    fn since(self, start: Self) -> Self {
+        Self {
+            cost: self.cost - start.cost,
+            barriers: self.barriers - start.barriers,
+            gradients: self.gradients - start.gradients,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -36,16 +44,16 @@ pub(super) struct Survey {
     pub has_work: bool,
 }
 
-fn cost(inst: &Inst) -> u32 {
+fn cost(inst: &Inst, abilities: &Abilities) -> u32 {
     use Op::*;
     match inst.op {
         Nop | Const | Compose | Bitcast | Mask | FNeg | FAbs | Saturate | Handle | LoadRow
         | LoadVarying => 0,
-        Loop => ACCESS_COST,
+        Loop => abilities.access_cost,
         Merge | Load | Discard | DerivativeX | DerivativeY => 1,
         op if op.effect() == Effect::Control => 0,
         op if op.effect() == Effect::Pure => 1,
-        _ => ACCESS_COST,
+        _ => abilities.access_cost,
     }
 }
 
@@ -67,11 +75,8 @@ fn is_barrier(module: &Module, function: &Function, inst: &Inst, abilities: &Abi
     }
 }
 
-/// Whether it is a derivative of anything but one interpolated input.
+/// Whether a derivative is of anything but one interpolated input.
 fn is_gradient(module: &Module, function: &Function, inst: &Inst) -> bool {
-    if inst.effect() != Effect::Derivative {
-        return false;
-    }
     // Only a sample has these names. Of any other derivative, the first operand counts.
     let TextureOperands { texture: first, coordinate, level, reference, .. } =
         TextureOperands::from_list(function.operands(inst));
@@ -105,11 +110,11 @@ impl Survey {
         let mut loops = Vec::new();
         for (index, inst) in function.insts().iter().enumerate() {
             self.totals.push(totals);
-            totals.cost += cost(inst);
+            totals.cost += cost(inst, abilities);
             if is_barrier(module, function, inst, abilities) {
                 totals.barriers += 1;
             }
-            if abilities.flattens_gradients && is_gradient(module, function, inst) {
+            if abilities.gradients.concern(inst) && is_gradient(module, function, inst) {
                 totals.gradients += 1;
             }
             if inst.op.effect() != Effect::Control {
@@ -142,10 +147,10 @@ impl Survey {
                 loops.pop_if(|last| *last == partner);
                 totals.barriers -= self.kept_jumps[partner];
                 let start = self.totals[partner];
-                let is_flat = totals.barriers == start.barriers
-                    && totals.cost - start.cost <= abilities.flattened_cost;
-                self.has_work |= match function.insts()[partner].op {
-                    Op::If => is_flat,
+                let opener = &function.insts()[partner];
+                self.has_work |= match opener.op {
+                    Op::If if totals.barriers > start.barriers => false,
+                    Op::If => abilities.wants_selects(opener.hint(), totals.since(start)),
                     _ => !self.stays(function, partner, abilities),
                 };
             }
@@ -155,9 +160,10 @@ impl Survey {
 
     /// Whether exits from the construct at `opener` stay jumps.
     pub fn stays(&self, function: &Function, opener: usize, abilities: &Abilities) -> bool {
-        match function.insts()[opener].op {
+        let inst = &function.insts()[opener];
+        match inst.op {
             Op::Loop => true,
-            Op::Switch => abilities.has_jumps,
+            Op::Switch => abilities.has_jumps && inst.hint() != Hint::Straighten,
             Op::Block => abilities.has_jumps && self.jumps[opener] > DISSOLVED_EXITS,
             _ => false,
         }
@@ -165,12 +171,6 @@ impl Survey {
 
     /// The sums over a stretch that holds no half of a construct.
     pub fn within(&self, stretch: Range<usize>) -> Totals {
-        let start = self.totals[stretch.start];
-        let end = self.totals[stretch.end];
-        Totals {
-            cost: end.cost - start.cost,
-            barriers: end.barriers - start.barriers,
-            gradients: end.gradients - start.gradients,
-        }
+        self.totals[stretch.end].since(self.totals[stretch.start])
     }
 }

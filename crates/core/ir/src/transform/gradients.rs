@@ -1,7 +1,7 @@
-//! Flattens the branches that hold a gradient, because neighbouring pixels may not take them.
-//! FXC does so, and shaders rely on it.
+//! Flattens the branches that hold `ddx` or `ddy`, because neighbouring pixels may not take them.
+//! FXC does so with small branches, and shaders rely on it. Around a sample it keeps the branch.
 
-use crate::reshape::{Abilities, Reshaper};
+use crate::reshape::{Abilities, Gradients, Reshaper};
 use crate::{
     Builder, Effect, Exits, Inst, Lowering, Module, Op, Rejoin, Uniformity, Value, Varies,
 };
@@ -29,7 +29,8 @@ pub fn flatten_gradient_branches(b: &mut Builder, module: Module) -> Result<Modu
         branch_nesting: usize::MAX,
         is_static: &|_, _, condition| uniformity.is_uniform(condition),
         flattened_cost: 0,
-        flattens_gradients: true,
+        access_cost: 1,
+        gradients: Gradients::FlattenExplicit,
         holds_memory: false,
     };
     if let Some(flat) = Reshaper::default().run(&module, &module.main, &abilities)? {

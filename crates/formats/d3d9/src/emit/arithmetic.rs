@@ -6,7 +6,9 @@ use crate::Opcode;
 use dxshift_interface::{Result, Variant, bail};
 use dxshift_ir::view::Binary;
 use dxshift_ir::{Effect, Flags, Function, Inst, Op, Scalar, Value};
-use dxshift_registers::{Kind, Modifier, Selector, Source, Term, Traits, Vector};
+use dxshift_registers::{
+    Kind, Modifier, Selector, Source, Term, Traits, Vector, as_interpolation, as_signed,
+};
 use std::f32::consts::{PI, TAU};
 
 /// The constants that `sincos` takes before model 3.
@@ -224,10 +226,11 @@ impl Emit<'_> {
 
     fn sine_or_cosine(&mut self, inst: &Inst, mut angle: Vector) -> Vector {
         let is_sine = inst.op == Op::Sin;
-        if self.limits.version.major == 1 {
+        let is_guarded = inst.flags().contains(Flags::GUARDED);
+        // `sincos` takes eight slots for each lane, and the series nine for all.
+        if self.limits.version.major == 1 || is_guarded && angle.len() > 2 {
             return self.cosine_series(angle, is_sine);
         }
-        let is_guarded = inst.flags().contains(Flags::GUARDED);
         // The sine and the cosine of one angle share their instructions.
         let tag = Some(if is_guarded { Opcode::SinCos } else { Opcode::Nop });
         let known: Vec<_> =
@@ -273,44 +276,73 @@ impl Emit<'_> {
         self.selector.result(Instruction::new(opcode, Kind::Pure), 1, &sources[..count])
     }
 
-    /// A sum, which `dp2add` makes together with a dot product of two lanes.
+    /// A sum, which may be one instruction together with the products in it.
     fn sum(&mut self, inst: &Inst) -> Vector {
+        if !self.limits.is_rigid
+            && let Some([a, b]) = self.selector.as_dot(self.function, inst)
+        {
+            return self.dot(a, b, Term::float(0.0));
+        }
         let Binary { left, right } = inst.as_binary();
+        let is_precise = inst.flags().contains(Flags::PRECISE);
         for (product, addend) in [(left, right), (right, left)] {
             let product = &self.function[product];
-            if !self.has_dp2add() || !matches!(product.op, Op::Dot | Op::LegacyDot) {
-                continue;
-            }
-            let [a, b] = product.as_binary().to_list().map(|factor| self.selector.vector(factor));
-            if a.len() == 2 {
-                return self.dot(a, b, self.selector.words(addend)[0]);
+            match product.op {
+                Op::Dot | Op::LegacyDot if self.has_dp2add() => {
+                    let [a, b] =
+                        product.as_binary().to_list().map(|factor| self.selector.vector(factor));
+                    if a.len() == 2 {
+                        return self.dot(a, b, self.selector.words(addend)[0]);
+                    }
+                }
+                Op::FMul
+                    if !is_precise
+                        && let Some(mixed) =
+                            self.interpolation(product.as_binary().to_list(), addend) =>
+                {
+                    return mixed;
+                }
+                _ => {}
             }
         }
-        self.apply(Opcode::Add, [self.selector.vector(left), self.selector.vector(right)])
+        let [a, b] = [left, right].map(|side| self.selector.vector(side));
+        for (signed, addend) in [(b, a), (a, b)] {
+            if !self.limits.version.is_pixel_one()
+                && let Some([plain, factors]) = as_signed(signed, true)
+            {
+                return self.apply(Opcode::Mad, [plain, factors, addend]);
+            }
+        }
+        self.apply(Opcode::Add, [a, b])
     }
 
-    /// `weight * (end - start) + start` is an `lrp`.
+    /// `weight * (end - start) + start` as an `lrp`, which takes a vertex shader two slots.
+    fn interpolation(&mut self, factors: [Value; 2], start: Value) -> Option<Vector> {
+        let lanes = self.function[start].ty.lanes();
+        // `lrp` takes a register for itself, which only a wide one repays where those are few.
+        if !self.limits.is_pixel() || lanes <= 2 && !self.limits.is_model_3() {
+            return None;
+        }
+        let [weight, end] = as_interpolation(self.function, factors, start)?;
+        // A product is better fused with the difference.
+        if self.function[end].op == Op::FMul {
+            return None;
+        }
+        let sources = [weight, end, start].map(|operand| {
+            Source::lanewise(self.selector.gather(self.selector.vector(operand), Modifier::FLOAT))
+        });
+        let instruction = Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART);
+        Some(self.selector.result(instruction, lanes, &sources))
+    }
+
     fn multiply_add(&mut self, inst: &Inst) -> Vector {
         let [left, right, addend, _] = inst.arithmetic_operands();
-        let lanes = inst.ty.lanes();
-        // `lrp` takes a register for itself, which only a wide one repays.
-        let may_interpolate = self.limits.is_pixel() && lanes > 2;
-        for (difference, weight) in [(left, right), (right, left)] {
-            let difference = &self.function[difference];
-            if may_interpolate
-                && difference.op == Op::FSub
-                && difference.as_binary().right == addend
-            {
-                let sources = [weight, difference.as_binary().left, addend].map(|operand| {
-                    Source::lanewise(
-                        self.selector.gather(self.selector.vector(operand), Modifier::FLOAT),
-                    )
-                });
-                let instruction = Instruction::new(Opcode::Lrp, Kind::Pure).with(Traits::APART);
-                return self.selector.result(instruction, lanes, &sources);
-            }
-        }
-        self.apply(Opcode::Mad, [left, right, addend].map(|operand| self.selector.vector(operand)))
+        self.interpolation([left, right], addend).unwrap_or_else(|| {
+            self.apply(
+                Opcode::Mad,
+                [left, right, addend].map(|operand| self.selector.vector(operand)),
+            )
+        })
     }
 
     pub(super) fn saturate(&mut self, a: Vector) -> Vector {

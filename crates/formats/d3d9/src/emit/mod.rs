@@ -10,6 +10,7 @@ mod constants;
 mod flow;
 mod limits;
 mod loops;
+mod outputs;
 mod phases;
 mod ports;
 mod stages;
@@ -22,7 +23,7 @@ mod varyings;
 use crate::encode::Encoder;
 use crate::{File, Opcode};
 use dxshift_interface::{Error, ErrorKind, Profile, Result, bail, ensure, error};
-use dxshift_ir::reshape::{Abilities, Reshaper};
+use dxshift_ir::reshape::{Abilities, Gradients, Reshaper};
 use dxshift_ir::{Effect, Exits, Function, Inst, Lane, Lowering, Module, Op, Scalar, Value};
 use dxshift_registers::{Code, Fixed, Home, Modifier, Optimizer, Selector, Term};
 use limits::Limits;
@@ -52,12 +53,16 @@ impl dxshift_registers::Opcode for Opcode {
         matches!(self, Self::Add | Self::Mul | Self::Mad | Self::Min | Self::Max)
     }
 
+    fn is_dot(self) -> bool {
+        matches!(self, Self::Dp2Add | Self::Dp3 | Self::Dp4)
+    }
+
     fn saturates(self) -> bool {
-        self.writes_outputs()
+        self.writes_outputs() && self != Self::Tex
     }
 
     fn writes_outputs(self) -> bool {
-        !matches!(self, Self::Frc | Self::SinCos | Self::Tex | Self::TexLdL | Self::TexLdD)
+        !matches!(self, Self::Frc | Self::SinCos | Self::TexLdL | Self::TexLdD)
     }
 
     fn index(self) -> usize {
@@ -186,7 +191,8 @@ impl Writer {
             branch_nesting: limits.branches,
             is_static: if limits.loops > 0 { &conditions::is_static } else { &|_, _, _| false },
             flattened_cost: if merges { 48 } else { 8 },
-            flattens_gradients: true,
+            access_cost: 24,
+            gradients: Gradients::FlattenAll,
             holds_memory: true,
         };
         let reshaped = self.reshaper.run(module, &module.main, &abilities)?;
@@ -211,6 +217,9 @@ impl Writer {
         self.optimizer.simplify(code, merges && !limits.version.has_texture_stages());
         if limits.version.is_pixel_one() {
             return stages::finish(code, limits, &mut registers.constants);
+        }
+        if merges {
+            outputs::join(code);
         }
         swizzles::settle(code, limits);
         ports::settle(code, limits, &mut registers.constants)?;

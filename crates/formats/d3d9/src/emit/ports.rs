@@ -39,6 +39,9 @@ struct Settler<'a> {
     /// The home of each register that holds literals.
     homes: Vec<Home>,
     addresses: Addresses,
+    /// For each temporary, the lanes that are indices, and those that have been written so far.
+    indices: Vec<u8>,
+    written: Vec<u8>,
     copies: Vec<Copy>,
 }
 
@@ -48,7 +51,17 @@ pub(super) fn settle(
     constants: &mut Constants,
 ) -> Result<()> {
     let instructions = std::mem::take(&mut code.instructions);
+    let mut indices = vec![0; code.pinned.len()];
+    for source in instructions.iter().flat_map(|instruction| code.sources(instruction)) {
+        if let Home::Fixed(id) = source.home
+            && let Some(index) = code.fixed[id as usize].relative[0]
+        {
+            indices[index.temp() as usize] |= 1 << index.lane();
+        }
+    }
     let mut settler = Settler {
+        written: vec![0; indices.len()],
+        indices,
         code,
         limits,
         constants,
@@ -203,6 +216,9 @@ impl Settler<'_> {
             }
         }
         self.push(instruction, &mut sources);
+        if let Home::Temp(temp) = instruction.destination.home {
+            self.written[temp as usize] |= mask;
+        }
         // Neither need be there on another way to the next instruction.
         if instruction.kind.is_flow() {
             self.addresses = Default::default();
@@ -266,16 +282,27 @@ impl Settler<'_> {
         self.code.push(instruction, sources);
     }
 
+    /// Gives the lane of `a0`. The other indices in the same temporary come along.
     fn load_address(&mut self, index: Cell) -> usize {
-        let (opcode, lanes) =
+        let (opcode, room) =
             if self.limits.version.major == 1 { (Opcode::Mov, 1) } else { (Opcode::MovA, 4) };
-        let lane = self.addresses.next;
-        self.addresses.held[lane] = Some(index);
-        self.addresses.next = (lane + 1) % lanes;
+        let temp = index.temp();
+        let ready = self.indices[temp as usize] & self.written[temp as usize];
+        let others = lanes_of(ready).map(|lane| Cell::new(temp, lane));
+        let held = self.addresses.held;
+        let others = others.filter(|&other| other != index && !held.contains(&Some(other)));
+        let first = self.addresses.next;
+        let mut mask = 0;
+        let mut source = Source::lanewise(Term::new(Home::Temp(temp), index.lane() as u32).into());
+        for cell in std::iter::once(index).chain(others).take(room) {
+            let lane = self.addresses.next;
+            self.addresses.held[lane] = Some(cell);
+            self.addresses.next = (lane + 1) % room;
+            source.lanes[lane] = cell.lane() as u32;
+            mask |= 1 << lane;
+        }
         let home = self.home(fixed(File::Address, 0));
-        let load = Instruction::new(opcode, Kind::Effect).to(home, 1 << lane);
-        let term = Term::new(Home::Temp(index.temp()), index.lane() as u32);
-        self.code.push(load, &[Source::whole(term.into())]);
-        lane
+        self.code.push(Instruction::new(opcode, Kind::Effect).to(home, mask), &[source]);
+        first
     }
 }

@@ -146,12 +146,14 @@ impl Settler<'_> {
                 let is_allowed = match file {
                     File::Temp | File::Texture => true,
                     File::Input => self.limits.is_model_3() || instruction.opcode == Opcode::Mov,
-                    _ => instruction.opcode == Opcode::Mov && source.home != Home::Literal,
+                    _ => instruction.opcode == Opcode::Mov,
                 };
-                if !is_allowed
-                    || !source.modifier.is_empty()
-                    || matching(source, &IN_ORDER, read) != read
-                {
+                let is_in_order = match source.home {
+                    // Literals are laid out in order, but equal ones as one lane that is repeated.
+                    Home::Literal => self.limits.is_rigid && source.lanes != [source.lanes[0]; 4],
+                    _ => matching(source, &IN_ORDER, read) == read,
+                };
+                if !is_allowed || !source.modifier.is_empty() || !is_in_order {
                     *source = self.copied(&instruction, source);
                 }
                 self.pin(source.home);

@@ -1,13 +1,12 @@
 //! Arithmetic on 32-bit lanes. A boolean is all ones or zero.
 
 use super::tokens::{FIRST_RESULT, SECOND_RESULT};
-use super::varyings::precision_of;
 use super::{Emit, Instruction, unsupported};
 use crate::Opcode;
 use dxshift_interface::Result;
 use dxshift_ir::view::Select;
 use dxshift_ir::{Effect, Fineness, Inst, Op, Scalar, Value};
-use dxshift_registers::{Home, Kind, Modifier, Source, Term, Traits, Vector};
+use dxshift_registers::{Home, Kind, Modifier, Source, Term, Traits, Vector, as_signed};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
@@ -159,6 +158,7 @@ impl Emit<'_> {
         }
         if matches!(inst.op, Op::DerivativeX | Op::DerivativeY) && inst.ty.scalar() != Scalar::F64 {
             let result = self.derivative(inst);
+            self.selector.narrow_result(inst, result);
             self.selector.define(value, &result);
             return Ok(());
         }
@@ -171,25 +171,40 @@ impl Emit<'_> {
             return self.double(value, inst);
         }
         let result = self.single(inst)?;
+        self.selector.narrow_result(inst, result);
         self.selector.define(value, &result);
         Ok(())
     }
 
-    /// Whether a term is a lane of an input of minimum precision.
-    fn has_min_precision(&self, term: &Term) -> bool {
-        let Home::Fixed(id) = term.home else { return false };
-        precision_of(&self.selector.code.fixed[id as usize]).is_some()
+    /// The modifiers and the minimum precisions of one type mean nothing to another. A `mov` applies
+    /// modifiers and widens inputs, and a temporary is wide from the start.
+    fn bitcast(&mut self, value: Value, operand: Value) {
+        let is_plain = |term: &Term| term.modifier.is_empty() && !self.is_narrow_input(term);
+        if self.selector.words(operand).iter().all(is_plain) {
+            self.selector.alias(value, operand);
+        } else {
+            let plain = self.selector.copied(self.selector.vector(operand));
+            self.selector.define(value, &plain);
+        }
+        for at in 0..self.selector.words(value).len() {
+            let home = self.selector.words(value)[at].home;
+            self.selector.code.keep_full(home);
+        }
     }
 
-    /// The modifiers and the minimum precisions of one type mean nothing to another, so a `mov`
-    /// applies them first.
-    fn bitcast(&mut self, value: Value, operand: Value) {
-        let is_plain = |term: &Term| term.modifier.is_empty() && !self.has_min_precision(term);
-        if self.selector.words(operand).iter().all(is_plain) {
-            return self.selector.alias(value, operand);
-        }
-        let plain = self.selector.copied(self.selector.vector(operand));
-        self.selector.define(value, &plain);
+    fn is_narrow_input(&self, term: &Term) -> bool {
+        matches!(term.home, Home::Fixed(_)) && self.selector.code.precision(term.home).is_some()
+    }
+
+    /// A source for raw memory, which knows no minimum precision.
+    pub(super) fn full_words(&mut self, words: Vector) -> Vector {
+        let words = if words.iter().any(|term| self.is_narrow_input(term)) {
+            self.selector.copied(words)
+        } else {
+            self.selector.gather(words, Modifier::empty())
+        };
+        self.selector.code.keep_full(words[0].home);
+        words
     }
 
     fn derivative(&mut self, inst: &Inst) -> Vector {
@@ -216,7 +231,7 @@ impl Emit<'_> {
             Op::FAbs => a.map(|term| term.modified(Modifier::ABSOLUTE)),
             Op::INeg => negated_integer(a),
             Op::Select => self.select(inst),
-            Op::FSub => self.apply(Opcode::Add, [a, b.negated()]),
+            Op::FSub => self.add(a, b.negated()),
             Op::ISub => self.apply(Opcode::IAdd, [a, negated_integer(b)]),
             Op::Fma => self.apply(Opcode::Mad, [a, b, self.selector.vector(third)]),
             Op::Reciprocal if self.is_model_4 => {
@@ -227,14 +242,19 @@ impl Emit<'_> {
                 let copy = Instruction::new(Opcode::Mov, Kind::Lanewise).with(Traits::SATURATE);
                 self.selector.result(copy, a.len(), &[source])
             }
-            Op::Dot => {
-                let sources = [a, b].map(|operand| self.selector.whole(operand, Modifier::FLOAT));
-                let opcode = match a.len() {
-                    2 => Opcode::Dp2,
-                    3 => Opcode::Dp3,
-                    _ => Opcode::Dp4,
-                };
-                self.selector.result(Instruction::new(opcode, Kind::Pure), 1, &sources)
+            Op::Dot => self.dot([a, b]),
+            Op::FAdd
+                if self.regroups
+                    && let Some(sides) = self.selector.as_dot(self.function, inst) =>
+            {
+                self.dot(sides)
+            }
+            Op::FAdd => self.add(a, b),
+            Op::And | Op::Shl
+                if self.forms_fields
+                    && let Some(field) = self.field(inst) =>
+            {
+                field
             }
             Op::Any => self.reduce(Opcode::Or, a),
             Op::All => self.reduce(Opcode::And, a),
@@ -267,6 +287,26 @@ impl Emit<'_> {
                 }
             }
         })
+    }
+
+    /// A sum. A product with 1 or -1 is exact, and cheaper than copying lanes of both signs.
+    fn add(&mut self, a: Vector, b: Vector) -> Vector {
+        for (signed, addend) in [(b, a), (a, b)] {
+            if let Some([plain, signs]) = as_signed(signed, false) {
+                return self.apply(Opcode::Mad, [plain, signs, addend]);
+            }
+        }
+        self.apply(Opcode::Add, [a, b])
+    }
+
+    fn dot(&mut self, sides: [Vector; 2]) -> Vector {
+        let sources = sides.map(|operand| self.selector.whole(operand, Modifier::FLOAT));
+        let opcode = match sides[0].len() {
+            2 => Opcode::Dp2,
+            3 => Opcode::Dp3,
+            _ => Opcode::Dp4,
+        };
+        self.selector.result(Instruction::new(opcode, Kind::Pure), 1, &sources)
     }
 
     /// Combines the two halves of a vector until one lane is left.

@@ -4,7 +4,7 @@ use super::{Emit, Instruction, unsupported};
 use crate::{Opcode, first_lanes};
 use dxshift_interface::{ResourceKind, Result, ensure};
 use dxshift_ir::{Combine, Effect, Flags, Inst, Op, Scalar, Value};
-use dxshift_registers::{Home, Kind, Modifier, Source, Term, Traits, Vector, Words};
+use dxshift_registers::{Home, Kind, Modifier, Source, Term, Traits, Vector, Words, split_sum};
 use smallvec::SmallVec;
 
 /// Where an access to a buffer or to group-shared memory starts.
@@ -68,10 +68,12 @@ impl Emit<'_> {
 
     pub(super) fn store_words(&mut self, memory: Home, address: Address, words: Vector) {
         let mut sources = self.address_sources(address);
-        sources.push(Source::lanewise(self.selector.gather(words, Modifier::empty())));
+        sources.push(Source::lanewise(self.full_words(words)));
         let opcode =
             if address.element.is_some() { Opcode::StoreStructured } else { Opcode::StoreRaw };
-        let store = Instruction::new(opcode, Kind::Effect).to(memory, first_lanes(words.len()));
+        let store = Instruction::new(opcode, Kind::Effect)
+            .with(Traits::WHOLE)
+            .to(memory, first_lanes(words.len()));
         self.selector.push(store, &sources);
     }
 
@@ -119,6 +121,11 @@ impl Emit<'_> {
         let offset = self.first_term(access.offset);
         let start = Address { element, offset };
         match inst.op {
+            Op::LoadBuffer
+                if !is_structured && let Some(word) = self.shared_raw_word(inst, memory) =>
+            {
+                self.selector.define(value, &[word]);
+            }
             Op::LoadBuffer => {
                 let count = inst.ty.lanes() * inst.ty.scalar().bits() as usize / 32;
                 let sparse = sparse_value(value, inst);
@@ -148,6 +155,29 @@ impl Emit<'_> {
             }
         }
         Ok(())
+    }
+
+    /// One word of a read-only raw buffer, from a load that its neighbours can share. The words
+    /// that none needs are dropped later.
+    fn shared_raw_word(&mut self, inst: &Inst, memory: Home) -> Option<Term> {
+        let is_word = inst.ty.lanes() == 1 && inst.ty.scalar().bits() == 32;
+        if !self.regroups || !is_word || !inst.flags().is_empty() {
+            return None;
+        }
+        let (computed, bytes) =
+            split_sum(self.function, self.function.as_buffer_access(inst).offset);
+        let base = computed.map_or(Term::literal(0), |lane| self.term(lane));
+        let (first, word) = (bytes / 16 * 4, bytes as usize / 4 % 4);
+        if !bytes.is_multiple_of(4) {
+            return None;
+        }
+        let key = Vector::from(&[Term::new(memory, 0), base, Term::literal(first)][..]);
+        if let Some(known) = self.selector.recall(Some(Opcode::LdRaw), key) {
+            return Some(known[word]);
+        }
+        let address = self.advanced(Address { element: None, offset: base }, first as usize);
+        let loaded = self.load_words(Kind::Pure, memory, address, 4, None);
+        Some(self.selector.remembered(Some(Opcode::LdRaw), key, |_| loaded)[word])
     }
 
     pub(super) fn buffer_size(&mut self, handle: Value) -> Vector {
@@ -186,10 +216,9 @@ impl Emit<'_> {
         let mut sources = SmallVec::<[Source; 4]>::new();
         sources.push(Source::whole(Term::new(memory, 0).into()));
         sources.push(self.selector.whole(place, Modifier::empty()));
-        if comparand.is_some() {
-            sources.push(self.scalar(self.first_term(comparand)));
+        for operand in comparand.some().into_iter().chain([value]) {
+            sources.push(Source::whole(self.full_words(self.first_term(operand).into())));
         }
-        sources.push(self.scalar(self.first_term(value)));
         // An exchange is the only atomic that has no form without a result.
         let traits = if combine == Combine::Exchange { Traits::empty() } else { Traits::OPTIONAL };
         Ok(self.selector.result(Instruction::new(opcode, Kind::Effect).with(traits), 1, &sources))

@@ -8,6 +8,7 @@ mod arithmetic;
 mod buffers;
 mod declarations;
 mod doubles;
+mod fields;
 mod flow;
 mod level9;
 mod objects;
@@ -27,7 +28,7 @@ use dxshift_container::Tag;
 use dxshift_interface::{
     Error, Feature, Features, Model, Profile, Result, Variant, bail, ensure, error,
 };
-use dxshift_ir::reshape::{Abilities, Reshaper};
+use dxshift_ir::reshape::{Abilities, Gradients, Reshaper};
 use dxshift_ir::{Denormals, Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Value};
 use dxshift_registers::{Cell, Code, Modifier, Optimizer, Selector};
 use foldhash::HashMap;
@@ -59,8 +60,9 @@ const ABILITIES: Abilities = Abilities {
     has_jumps: true,
     branch_nesting: NESTING - 8,
     is_static: &|_, _, _| false,
-    flattened_cost: 24,
-    flattens_gradients: false,
+    flattened_cost: 48,
+    access_cost: 48,
+    gradients: Gradients::MayBranch,
     holds_memory: false,
 };
 
@@ -83,6 +85,10 @@ impl dxshift_registers::Opcode for Opcode {
         use Opcode::*;
         matches!(self, Add | Mul | Mad | Min | Max | Eq | Ne | And | Or | Xor)
             || matches!(self, IAdd | IMul | IMad | IMin | IMax | UMin | UMax | IEq | INe)
+    }
+
+    fn is_dot(self) -> bool {
+        matches!(self, Self::Dp2 | Self::Dp3 | Self::Dp4)
     }
 
     fn saturates(self) -> bool {
@@ -140,10 +146,16 @@ struct Emit<'a> {
     objects: objects::Objects,
     is_patch_function: bool,
     is_model_4: bool,
+    /// Whether several operations may become one, which a compiler has not tried yet.
+    regroups: bool,
+    /// Whether those may become `ubfe` and `bfi`, without raising the model.
+    forms_fields: bool,
     /// The operations of the open constructs.
     open: Vec<Op>,
     /// The status of each access that reports one.
     statuses: HashMap<Value, Cell>,
+    /// The temporary that stands for the content of each array.
+    contents: HashMap<usize, u32>,
 }
 
 /// The error for an operation that DXBC does not have.
@@ -195,7 +207,9 @@ impl Writer {
         let mut signatures = signature::Signatures::arrange(module, job.profile)?;
         let mut objects = objects::Objects::arrange(module)?;
         let mut abilities = ABILITIES;
-        if module.properties.is_arranged {
+        let regroups = !module.properties.is_arranged;
+        let model = job.profile.map_or(module.interface.model, |profile| profile.model);
+        if !regroups {
             abilities.flattened_cost = 0;
         }
         for (index, function) in module.functions().enumerate() {
@@ -208,15 +222,18 @@ impl Writer {
                 objects,
                 is_patch_function: index == 1,
                 is_model_4: job.profile.is_some_and(|profile| profile.model.major == 4),
+                regroups,
+                forms_fields: regroups && model.major >= 5,
                 open: Vec::new(),
                 statuses: HashMap::default(),
+                contents: HashMap::default(),
             };
             emit.function()?;
             objects = emit.objects;
             self.reshaper.recycle(reshaped);
             let phase = &mut self.phases[index];
             std::mem::swap(&mut phase.code, &mut self.selector.code);
-            self.optimizer.simplify(&mut phase.code, !module.properties.is_arranged);
+            self.optimizer.simplify(&mut phase.code, regroups);
             phase.temps = self.optimizer.allocate(&mut phase.code, TEMPS)?;
         }
         let phases = &self.phases[..module.functions().count()];
@@ -251,8 +268,7 @@ impl Emit<'_> {
             Scalar::I64 => bail!(Unsupported, "Shader Model 5 has no 64-bit integers"),
             _ => {}
         }
-        // Only what can move may pass a store that waits.
-        if !matches!(inst.effect(), Effect::Pure | Effect::ReadOnly | Effect::Derivative) {
+        if !objects::can_pass_store(inst) {
             self.finish_shared_accesses(inst);
         }
         self.selector.enter(inst);

@@ -8,8 +8,10 @@ use crate::limits::{BUFFER_ROWS, STRIDE_BYTES};
 use crate::{File, Opcode};
 use dxshift_interface::{Result, ensure};
 use dxshift_ir::view::ObjectAccess;
-use dxshift_ir::{Function, Inst, Module, Object, Op, Space, Value};
-use dxshift_registers::{Fixed, Home, Kind, Source, Term, Vector, Words, split_product, split_sum};
+use dxshift_ir::{Effect, Function, Inst, Module, Object, Op, Space, Value};
+use dxshift_registers::{
+    Content, Fixed, Home, Kind, Source, Term, Vector, Words, split_product, split_sum,
+};
 use smallvec::SmallVec;
 
 const TABLE_ROWS: usize = BUFFER_ROWS as usize;
@@ -53,6 +55,12 @@ pub(super) struct Objects {
 /// The 32-bit words of one element.
 pub(super) fn words_of(object: &Object) -> u32 {
     object.element.lanes() as u32 * object.element.scalar().bits().div_ceil(32)
+}
+
+/// Whether an instruction may run before a store that waits.
+#[inline]
+pub(super) fn can_pass_store(inst: &Inst) -> bool {
+    matches!(inst.effect(), Effect::Pure | Effect::ReadOnly | Effect::Derivative)
 }
 
 impl Objects {
@@ -195,7 +203,7 @@ impl Emit<'_> {
             }
             (Space::Local, Op::Load | Op::Store) => {
                 let (base, relative) = self.index(index);
-                let array = Fixed::new(File::IndexableTemp as u8).indexed(place.number, None);
+                let array = self.array(File::IndexableTemp, inst.object());
                 let row = self.selector.fixed(array.indexed(base, relative));
                 if inst.op == Op::Store {
                     self.selector.store(
@@ -218,6 +226,14 @@ impl Emit<'_> {
             _ => return Err(unsupported(inst)),
         }
         Ok(())
+    }
+
+    /// The register of an array whose stores can go if nothing loads them.
+    fn array(&mut self, file: File, object: usize) -> Fixed {
+        let temp = *self.contents.entry(object).or_insert_with(|| self.selector.code.temp_number());
+        let content = Content { temp, keeps_lanes: file == File::IndexableTemp };
+        let array = Fixed { content: Some(content), ..Fixed::new(file as u8) };
+        array.indexed(self.objects.places[object].number, None)
     }
 
     /// The element of a `g` register that holds an element of its array, and the place within it.
@@ -244,8 +260,8 @@ impl Emit<'_> {
         let words = words_of(&self.module.objects[inst.object()]);
         let place = self.objects.places[inst.object()];
         let access = inst.as_object_access();
-        let memory =
-            self.selector.fixed(Fixed::new(File::Shared as u8).indexed(place.number, None));
+        let array = self.array(File::Shared, inst.object());
+        let memory = self.selector.fixed(array);
         let (element, within) = self.shared_element(access.index, place.grouped);
         let first = within * words + first_word;
         let stride = place.grouped * words;
@@ -268,6 +284,9 @@ impl Emit<'_> {
                     let words = self.selector.words(access.value).into();
                     self.objects.stored = Some(Run { memory, element, first, words });
                 }
+                if !self.is_followed_by_store(value) {
+                    self.finish_shared_store();
+                }
             }
             _ => {
                 let place = [element, Term::literal(4 * first)];
@@ -277,6 +296,13 @@ impl Emit<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the next thing that a store cannot pass is another one. Only then is waiting worth
+    /// keeping its address alive.
+    fn is_followed_by_store(&self, store: Value) -> bool {
+        let mut later = self.function.insts()[store.index() + 1..].iter();
+        later.find(|inst| !can_pass_store(inst)).is_some_and(|inst| inst.op == Op::Store)
     }
 
     /// Reads the words after this one too, for the loads that follow. Those that none needs are

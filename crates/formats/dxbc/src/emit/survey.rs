@@ -129,6 +129,9 @@ impl Survey {
                 "the shader needs more than Shader Model 5's {TEMPS} temporaries, arrays included"
             );
             survey.reads.push(reads);
+            if phase.code.has_min_precision() {
+                survey.features.insert(Feature::MinimumPrecision);
+            }
         }
         for &side in Side::ALL {
             for varying in signatures.interface.signature_mut(side) {

@@ -104,6 +104,7 @@ impl Emit<'_> {
             }
             _ => return Err(unsupported(inst)),
         };
+        self.selector.narrow_result(inst, result);
         self.selector.define(value, &result);
         Ok(())
     }

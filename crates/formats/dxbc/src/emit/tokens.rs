@@ -2,7 +2,6 @@
 
 use super::declarations::{dimension_of, return_type_of};
 use super::resources::{ELEMENT, NON_UNIFORM, PLACE, ROW};
-use super::varyings::precision_of;
 use super::{Instruction, Phase, Program};
 use crate::encode::{self, Argument, Encoder};
 use crate::names::controls;
@@ -69,7 +68,7 @@ impl Program<'_> {
     fn register(&self, fixed: &Fixed) -> Argument {
         let file = file_of(fixed);
         if file.class().is_none() {
-            let mut argument = Argument::new(file).with_precision(precision_of(fixed));
+            let mut argument = Argument::new(file).with_precision(fixed.precision);
             for at in 0..fixed.count.into() {
                 argument = indexed(argument, fixed.indices[at], fixed.relative[at]);
             }
@@ -97,7 +96,9 @@ impl Program<'_> {
         Destination { home, mask }: Destination,
     ) -> Argument {
         match home {
-            Home::Temp(number) if mask != 0 => Argument::temp(number).masked(mask),
+            Home::Temp(number) if mask != 0 => {
+                Argument::temp(number).with_precision(code.precision(home)).masked(mask)
+            }
             Home::Fixed(id) if is_scalar(file_of(&code.fixed[id as usize])) => {
                 self.register(&code.fixed[id as usize]).scalar()
             }
@@ -130,7 +131,9 @@ impl Program<'_> {
             Home::Literal => {
                 return Argument::literals([0, 1, 2, 3].map(|position| at(position, 0)));
             }
-            Home::Temp(number) => Argument::temp(number),
+            Home::Temp(number) => {
+                Argument::temp(number).with_precision(code.precision(source.home))
+            }
             Home::Fixed(id) => self.register(&code.fixed[id as usize]),
         };
         // As with FXC, a position that is not read repeats the first that is.

@@ -3,7 +3,7 @@
 use super::{Emit, Instruction};
 use crate::names::SYNC_FLAGS;
 use crate::{File, Opcode, first_lanes};
-use dxshift_interface::{MinPrecision, Result, Side, Stage, SystemValue, bail};
+use dxshift_interface::{Result, Side, Stage, SystemValue, bail};
 use dxshift_ir::{Barrier, Inst, Op, Value, VaryingId};
 use dxshift_registers::{Fixed, Home, Kind, Modifier, Source, Traits, Vector};
 
@@ -13,11 +13,6 @@ pub(super) fn system_file(value: SystemValue, is_output: bool) -> Option<File> {
         Some(value) == if is_output { file.system_output() } else { file.system_input() }
     };
     File::ALL.iter().copied().find(is_it)
-}
-
-/// The minimum precision of a varying's register, whose code is its [`Fixed::detail`].
-pub(super) fn precision_of(register: &Fixed) -> Option<MinPrecision> {
-    MinPrecision::from_code(register.detail.into())
 }
 
 impl Emit<'_> {
@@ -30,7 +25,7 @@ impl Emit<'_> {
     ) -> Result<(Home, usize)> {
         let stage = self.module.interface.stage;
         let varying = &self.signatures.interface.signature(id.side())[id.index()];
-        let detail = varying.min_precision.map_or(0, |precision| precision as u8);
+        let precision = varying.min_precision;
         let first_lane = varying.first_lane();
         let Some(register) = varying.register else {
             let Some(file) = varying.system_value.and_then(|value| system_file(value, is_written))
@@ -42,7 +37,7 @@ impl Emit<'_> {
                 );
             };
             return Ok((
-                self.selector.fixed(Fixed { detail, ..Fixed::new(file as u8) }),
+                self.selector.fixed(Fixed { precision, ..Fixed::new(file as u8) }),
                 first_lane,
             ));
         };
@@ -59,7 +54,7 @@ impl Emit<'_> {
             (Side::Patch, Stage::Domain) => File::PatchConstant,
             _ => bail!(Unsupported, "Shader Model 5 cannot read back the output {varying}"),
         };
-        let mut fixed = Fixed { detail, ..Fixed::new(file as u8) };
+        let mut fixed = Fixed { precision, ..Fixed::new(file as u8) };
         // Translators take an operand that spans a system value and its neighbour for damage. An
         // index past those that are encoded keeps the two from merging.
         if varying.system_value.is_some() {
@@ -87,27 +82,14 @@ impl Emit<'_> {
         Ok(())
     }
 
-    /// Whether any lane of a value was computed as another type.
-    fn is_reinterpreted(&self, value: Value) -> bool {
-        let function = self.function;
-        (0..function[value].ty.lanes()).any(|at| {
-            matches!(function[function.lane(value, at).value()].op, Op::Bitcast | Op::Mask)
-        })
-    }
-
     fn store_varying(&mut self, inst: &Inst) -> Result<()> {
         let id = inst.varying();
         let value = inst.as_store_varying().value;
         let (home, first) = self.register_of(id, Value::NONE, true)?;
         let first = first + inst.first_lane();
-        let mut stored = self.selector.vector(value);
+        let stored = self.selector.vector(value);
         let output = &mut self.signatures.interface.signature_mut(id.side())[id.index()];
         output.used |= first_lanes(stored.len()) << first;
-        // An instruction of another type may not write a register of minimum precision. With a
-        // copy in between, it is the copy that ends up writing the output.
-        if output.min_precision.is_some() && self.is_reinterpreted(value) {
-            stored = self.selector.copied(stored);
-        }
         self.selector.store(Kind::Output, home, first, stored);
         Ok(())
     }

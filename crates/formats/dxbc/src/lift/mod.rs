@@ -324,10 +324,14 @@ impl<'a> Lift<'a> {
     #[inline]
     fn enter(&mut self, instruction: &Instruction, operands: &[Operand]) {
         let is_precise = !self.declarations.is_refactorable || instruction.precise_lanes() != 0;
-        let is_narrow = operands.first().is_some_and(|result| result.min_precision().is_some());
         let mut precision = Flags::empty();
         precision.set(Flags::PRECISE, is_precise);
-        precision.set(Flags::MIN_PRECISION, is_narrow);
+        if operands.iter().take(2).any(|result| result.min_precision().is_some())
+            && !instruction.opcode.operands().contains(&crate::Kind::Object)
+        {
+            // The precision of an access is that of its result, and not of its address.
+            precision |= texture::precision_flags(&operands[..instruction.opcode.destinations()]);
+        }
         self.b.origin = instruction.offset;
         self.b.precision = precision;
     }

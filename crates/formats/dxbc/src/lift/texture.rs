@@ -9,6 +9,13 @@ use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, TextureOperands, Type, Value};
 /// `gather4_po` reads so many low bits of each offset, as a signed number.
 const GATHER_OFFSET_BITS: u64 = 6;
 
+/// The flags for the precision of an instruction's results, if all have the same.
+pub(super) fn precision_flags(destinations: &[Operand]) -> Flags {
+    let written = destinations.iter().filter(|result| result.file != crate::File::Null);
+    let all = written.map(|result| Flags::of_precision(result.min_precision()));
+    all.reduce(|a, b| if a == b { a } else { Flags::empty() }).unwrap_or_default()
+}
+
 /// [`Flags::SPARSE`] if there is a status destination.
 pub(super) fn sparse_flag(destinations: &[Operand]) -> Flags {
     if destinations.get(1).is_some_and(|status| status.mask() != 0) {
@@ -108,7 +115,8 @@ impl Lift<'_> {
         } else {
             0
         };
-        let result = self.b.texture(op, sparse_flag(destinations), channel, &access);
+        let flags = sparse_flag(destinations) | precision_flags(&destinations[..1]);
+        let result = self.b.texture(op, flags, channel, &access);
         self.write_access(instruction, destinations, result, resource)
     }
 
@@ -133,7 +141,8 @@ impl Lift<'_> {
         if !is_writable {
             access.offset = self.texel_offset(instruction, kind);
         }
-        let result = self.b.texture(Op::Fetch, sparse_flag(destinations), 0, &access);
+        let flags = sparse_flag(destinations) | precision_flags(&destinations[..1]);
+        let result = self.b.texture(Op::Fetch, flags, 0, &access);
         self.write_access(instruction, destinations, result, &sources[1])
     }
 

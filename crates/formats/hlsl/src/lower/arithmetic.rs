@@ -1,13 +1,17 @@
 //! Operations lane by lane, with the identities that FXC applies unless a value is `precise`.
 
+use super::range::Ranges;
 use super::{Lower, Parts};
 use crate::fault::{Result, require};
 use crate::tree::Operator;
 use crate::types::{Base, Numeric};
-use dxshift_ir::{Flags, Lane, Op, Scalar, Value, eval};
-use smallvec::smallvec;
+use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, Value, eval};
+use smallvec::{SmallVec, smallvec};
 
 pub(super) const DIVISION_BY_ZERO: u16 = 4010;
+
+/// The magnitudes that every device holds in a `min16float`.
+const MIN_FLOATS: std::ops::RangeInclusive<f64> = 1.0 / 16384.0..=16384.0;
 
 /// Computes on vectors of up to four lanes.
 pub(crate) type Operation<'f> = &'f mut dyn FnMut(&mut Lower, [Value; 4]) -> Result<Value>;
@@ -135,7 +139,7 @@ impl Lower<'_> {
             Some(-1.0) if op == Op::FMul => self.b.unary(Op::FNeg, a),
             _ if inner.op == op
                 && self.is_constant(inner.as_binary().right)
-                && !inner.flags().contains(Flags::PRECISE) =>
+                && inner.flags() & Flags::PRECISION == self.b.precision =>
             {
                 let joined = self.b.binary(op, inner.as_binary().right, b);
                 if self.is_ordinary(joined) {
@@ -148,21 +152,68 @@ impl Lower<'_> {
         }
     }
 
-    /// Whether no lane of a constant has overflowed or vanished.
+    /// Whether no lane of a constant has overflowed or vanished, or would in the current precision.
     fn is_ordinary(&self, constant: Value) -> bool {
         let ty = self.b.type_of(constant);
         let lane = |index| {
             self.b.code().lane_bits(constant, index).map(|bits| eval::to_float(ty.scalar(), bits))
         };
-        (0..ty.lanes()).all(|index| lane(index).is_some_and(f64::is_normal))
+        let is_narrow = self.b.precision.contains(Flags::MIN_PRECISION);
+        let fits = |number: f64| {
+            if is_narrow { MIN_FLOATS.contains(&number.abs()) } else { number.is_normal() }
+        };
+        (0..ty.lanes()).all(|index| lane(index).is_some_and(fits))
     }
 
     pub fn add(&mut self, a: Value, b: Value) -> Value {
+        if let Some(product) = self.one_more_time(a, b).or_else(|| self.one_more_time(b, a)) {
+            return product;
+        }
         self.commutative(Op::FAdd, 0.0, a, b)
     }
 
+    /// `value * constant + value` as one product.
+    fn one_more_time(&mut self, product: Value, value: Value) -> Option<Value> {
+        let inst = self.b.code()[product];
+        if inst.op != Op::FMul || !(inst.flags() | self.b.precision).is_empty() {
+            return None;
+        }
+        let factors = inst.as_binary();
+        if factors.left != value || !self.is_constant(factors.right) {
+            return None;
+        }
+        let factor = self.b.binary_float(Op::FAdd, factors.right, 1.0);
+        Some(self.multiply(value, factor))
+    }
+
     pub fn multiply(&mut self, a: Value, b: Value) -> Value {
+        if let Some(product) =
+            self.product_of_some_lanes(a, b).or_else(|| self.product_of_some_lanes(b, a))
+        {
+            return product;
+        }
         self.commutative(Op::FMul, 1.0, a, b)
+    }
+
+    /// A product with a factor such as `float4(colour, 1)`, which then need not be put together.
+    fn product_of_some_lanes(&mut self, other: Value, factor: Value) -> Option<Value> {
+        let Inst { op, ty, .. } = self.b.code()[factor];
+        if op != Op::Compose || self.is_constant(factor) || self.is_precise {
+            return None;
+        }
+        let one = Some(eval::from_float(ty.scalar(), 1.0));
+        let is_scaled = |&lane: &usize| self.b.code().lane_bits(factor, lane) != one;
+        let scaled: SmallVec<[usize; 4]> = (0..ty.lanes()).filter(is_scaled).collect();
+        if scaled.len() == ty.lanes() {
+            return None;
+        }
+        let [a, b] = [other, factor].map(|it| self.b.swizzle(it, scaled.iter().copied()));
+        let product = self.multiply(a, b);
+        let mut lanes = self.parts(other);
+        for (index, lane) in scaled.into_iter().enumerate() {
+            lanes[lane] = self.b.lane(product, index);
+        }
+        Some(self.b.compose(&lanes))
     }
 
     pub fn subtract(&mut self, a: Value, b: Value) -> Value {
@@ -213,12 +264,8 @@ impl Lower<'_> {
         let inst = self.b.code()[value];
         match inst.op {
             _ if self.is_precise || self.is_legacy => self.b.unary(Op::Not, value),
-            Op::FLt => {
-                self.b.emit(dxshift_ir::Inst::new(Op::FGe, inst.ty, inst.as_binary().to_list()))
-            }
-            Op::FGe => {
-                self.b.emit(dxshift_ir::Inst::new(Op::FLt, inst.ty, inst.as_binary().to_list()))
-            }
+            Op::FLt => self.b.emit(Inst::new(Op::FGe, inst.ty, inst.as_binary().to_list())),
+            Op::FGe => self.b.emit(Inst::new(Op::FLt, inst.ty, inst.as_binary().to_list())),
             _ => self.b.unary(Op::Not, value),
         }
     }
@@ -233,6 +280,29 @@ impl Lower<'_> {
         let negated = self.b.unary(Op::FNeg, fraction);
         let signed = self.b.select(is_positive, fraction, negated);
         self.multiply(signed, b)
+    }
+
+    /// `a & b`, with one constant for two masks in a row.
+    fn masked(&mut self, a: Value, b: Value) -> Value {
+        let inner = self.b.code()[a];
+        if inner.op == Op::And && self.is_constant(b) && self.is_constant(inner.as_binary().right) {
+            let both = self.b.binary(Op::And, inner.as_binary().right, b);
+            return self.b.binary(Op::And, inner.as_binary().left, both);
+        }
+        self.b.binary(Op::And, a, b)
+    }
+
+    /// Compares integers. A thread's number, for one, is never past the size of its group.
+    pub(super) fn order(&mut self, op: Op, [a, b]: [Value; 2]) -> Value {
+        let test = self.b.binary(op, a, b);
+        let has_limit = self.is_constant(a) != self.is_constant(b);
+        if has_limit
+            && self.b.type_of(test).lanes() == 1
+            && let Some(holds) = Ranges::of(self.b).outcome(test)
+        {
+            return self.b.boolean(holds);
+        }
+        test
     }
 
     /// The type that operations on `base` are done in.
@@ -287,6 +357,14 @@ impl Lower<'_> {
             (Op::ISub, _) if self.is_constant(b) => {
                 let negated = self.b.unary(Op::INeg, b);
                 self.b.binary(Op::IAdd, a, negated)
+            }
+            (Op::And, _) => self.masked(a, b),
+            // In one order, `a + b` and `b + a` are one instruction.
+            (Op::IAdd | Op::IMul, _) if a > b && !self.is_constant(a) && !self.is_constant(b) => {
+                self.b.binary(op, b, a)
+            }
+            (Op::SLt | Op::SGe | Op::ULt | Op::UGe, _) => {
+                self.order(op, if swaps { [b, a] } else { [a, b] })
             }
             _ => self.b.apply(op, flags, if swaps { [b, a] } else { [a, b] }),
         })

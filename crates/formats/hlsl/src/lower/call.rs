@@ -1,6 +1,7 @@
 //! Calls, which are inlined.
 
 use super::place::{Access, Place, Root};
+use super::precision::{Exactness, computes_in_own_type};
 use super::statement::Tail;
 use super::{Lower, Parts};
 use crate::fault::{At, Result, fail, require};
@@ -29,11 +30,12 @@ pub(super) struct Frame {
     pub has_overrun: bool,
     /// In Direct3D 9, the uniform that a branch or loop reads from a register for flow control.
     pub control: Option<(VariableId, super::legacy::Bank)>,
-    /// Whether a gradient may be computed where neighbouring pixels do not.
+    /// Whether `ddx` or `ddy` may be computed where neighbouring pixels do not.
     pub has_branched_gradient: bool,
     /// Whether code may have been left early.
     pub has_jumped: bool,
-    pub wants_precision: bool,
+    /// What the `precise` declarations so far ask for.
+    pub exactness: Exactness,
     /// The marks at the start of the attempt.
     pub marks: usize,
 }
@@ -81,15 +83,17 @@ impl Lower<'_> {
             self.require_model(intrinsic.since, intrinsic.name)?;
         }
         let operands: SmallVec<[&[_]; 4]> = call.parts.iter().map(|parts| &parts[..]).collect();
-        match intrinsic.does {
-            Does::Op(op) => self.lanewise(result, &operands, &mut |lower, [value, ..]| {
+        let is_plain =
+            base.min_precision().is_some() && computes_in_own_type(intrinsic, base, result.base);
+        self.computing_in(if is_plain { base } else { Base::Float }, |lower| match intrinsic.does {
+            Does::Op(op) => lower.lanewise(result, &operands, &mut |lower, [value, ..]| {
                 Ok(lower.b.unary(op, value))
             }),
             Does::Lanes(compute) => {
-                self.lanewise(result, &operands, &mut |lower, values| compute(lower, base, values))
+                lower.lanewise(result, &operands, &mut |lower, values| compute(lower, base, values))
             }
-            Does::Whole(compute) => compute(self, &call),
-        }
+            Does::Whole(compute) => compute(lower, &call),
+        })
     }
 
     #[inline(never)]
@@ -129,13 +133,18 @@ impl Lower<'_> {
         }
         let function = &self.program[id];
         for (index, (&parameter, &source)) in function.parameters.iter().zip(&sources).enumerate() {
-            self.pass(parameter, source, index == 0 && function.is_method)?;
+            let is_object = index == 0 && function.is_method;
+            self.pass(
+                parameter,
+                source,
+                is_object || self.can_work_in_place(parameter, source, &sources),
+            )?;
         }
         let result = self.inline(id, at)?;
         for ((&parameter, &source), &argument) in
             function.parameters.iter().zip(&sources).zip(arguments)
         {
-            if !self.is_output(parameter) {
+            if !self.is_output(parameter) || self.can_work_in_place(parameter, source, &sources) {
                 continue;
             }
             let parts = self.variable(parameter).and_then(|place| self.load(place))?;
@@ -163,6 +172,23 @@ impl Lower<'_> {
             .object(parameter.ty)
             .is_some_and(|it| matches!(it.kind.role, crate::object::Role::Stream(_)));
         parameter.modifiers.contains(Modifiers::OUT) && !is_stream
+    }
+
+    /// Whether an `inout` array or struct need not be copied in and out, as the function has no
+    /// other way to reach it.
+    fn can_work_in_place(&self, parameter: VariableId, source: Place, all: &[Place]) -> bool {
+        let declared = &self.program[parameter];
+        let is_plain = declared.modifiers.contains(Modifiers::IN | Modifiers::OUT)
+            && !declared.modifiers.contains(Modifiers::PRECISE)
+            && declared.ty.numeric().is_none();
+        let is_local = |owner: VariableId| {
+            matches!(self.program[owner].storage, Storage::Local | Storage::Parameter)
+        };
+        is_plain
+            && self.types.same(source.ty, declared.ty)
+            && matches!(source.root, Root::Variables(_) | Root::Memory(_))
+            && source.owner.is_some_and(is_local)
+            && all.iter().filter(|other| other.owner == source.owner).count() == 1
     }
 
     /// Where an argument is, or a copy of it if the call may change that.
@@ -196,18 +222,23 @@ impl Lower<'_> {
         self.load(place).map(|parts| self.hold(&parts, place.ty, Some(parameter)))
     }
 
+    /// Gives a parameter its place. `by_reference` asks that it be the argument itself.
     pub(super) fn pass(
         &mut self,
         parameter: VariableId,
         source: Place,
-        is_object: bool,
+        by_reference: bool,
     ) -> Result<()> {
         let declared = &self.program[parameter];
-        self.note_precision(declared.modifiers);
+        self.note_precise(declared.modifiers, Exactness::Some);
         let is_variable =
             matches!(source.root, Root::Variables(_) | Root::Memory(_) | Root::Buffer { .. });
-        let is_alias =
-            self.keeps_value(parameter) && !self.is_output(parameter) || is_object && is_variable;
+        let is_alias = self.keeps_value(parameter) && !self.is_output(parameter)
+            || by_reference && is_variable;
+        if is_alias && declared.modifiers.contains(Modifiers::PRECISE) {
+            let parts = self.load(source)?;
+            self.note_content(Some(parameter), source.ty, &parts);
+        }
         if is_alias || self.types.is_interface(declared.ty) {
             let owner =
                 source.owner.or(Some(parameter).filter(|_| matches!(source.root, Root::Values(_))));
@@ -242,7 +273,7 @@ impl Lower<'_> {
             3500,
             "'{name}': recursive functions are not allowed"
         );
-        self.note_precision(function.modifiers);
+        self.note_precise(function.modifiers, Exactness::Some);
         let jumps = std::mem::take(&mut self.jumps);
         let only = match self.program[body].action {
             Action::Block { body, .. } => {
@@ -293,6 +324,7 @@ impl Lower<'_> {
             self.load(result)?
         };
         self.jumps = jumps;
+        self.require_exact(function.modifiers, function.result, &parts);
         Ok(parts)
     }
 }

@@ -18,6 +18,14 @@ impl Lower<'_> {
     }
 
     pub fn convert_value(&mut self, value: Value, from: Base, to: Base) -> Value {
+        // Sixteen bits are enough only if they hold the operand too.
+        let is_narrow = from == Base::Bool || from.min_precision().is_some();
+        self.computing_in(if is_narrow { to } else { from }, |lower| {
+            lower.converted(value, from, to)
+        })
+    }
+
+    fn converted(&mut self, value: Value, from: Base, to: Base) -> Value {
         let given = self.b.type_of(value);
         let wanted = self.scalar(to);
         let op = match (given.scalar(), wanted) {

@@ -3,6 +3,7 @@
 mod ports;
 
 use super::place::{Place, Root};
+use super::precision::Exactness;
 use super::resource::Referent;
 use super::{Lower, Parts};
 use crate::fault::{Result, fail, require};
@@ -41,10 +42,11 @@ impl<'a> Lower<'a> {
         self.t.marks = Default::default();
         for attempt in 1.. {
             let marks = self.t.marks.count();
-            let was_precise = self.is_precise;
+            let exactness = self.exactness;
             let result = self.attempt(entry, patch, &execution);
-            self.is_precise |= self.frame.wants_precision;
-            if (marks, was_precise) == (self.t.marks.count(), self.is_precise) {
+            self.exactness = exactness.max(self.frame.exactness);
+            self.is_precise = self.exactness != Exactness::Nothing;
+            if (marks, exactness) == (self.t.marks.count(), self.exactness) {
                 result?;
                 break;
             }
@@ -54,6 +56,10 @@ impl<'a> Lower<'a> {
                 Limit,
                 "unrolling does not settle within {ATTEMPTS} attempts"
             );
+        }
+        if self.exactness == Exactness::Some {
+            let module = self.b.finish_module();
+            self.b.module = dxshift_ir::transform::relax_precise(self.b, module)?;
         }
         let mut usage = Vec::new();
         self.b.module.find_usage(&mut usage);
@@ -225,6 +231,9 @@ impl<'a> Lower<'a> {
                 let parts = function.parameters.get(index).map_or(Ok(result.clone()), |&id| {
                     self.variable(id).and_then(|it| self.load(it))
                 })?;
+                if let Some(&id) = function.parameters.get(index) {
+                    self.note_content(Some(id), self.program[id].ty, &parts);
+                }
                 let wires: Vec<_> = outputs
                     .iter()
                     .map(|wire| (ports.elements[wire.element].id, wire.lane, wire.base))

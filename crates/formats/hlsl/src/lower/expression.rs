@@ -103,7 +103,11 @@ impl Lower<'_> {
         a: &[Lane],
         b: &[Lane],
     ) -> Result<Parts> {
-        self.lanewise(result, &[a, b], &mut |lower, [a, b, ..]| lower.operate(operator, base, a, b))
+        self.computing_in(self.precision_of(operator, base, b), |lower| {
+            lower.lanewise(result, &[a, b], &mut |lower, [a, b, ..]| {
+                lower.operate(operator, base, a, b)
+            })
+        })
     }
 
     #[inline(never)]
@@ -113,12 +117,12 @@ impl Lower<'_> {
         let Expression { node, at, .. } = self.program[id];
         self.locate(at, ty.base);
         self.lanewise(ty, &[&parts], &mut |lower, [value, ..]| match node {
-            Node::Negate(_) => Ok(lower.negate(value)),
+            Node::Negate(_) => Ok(lower.computing_in(ty.base, |lower| lower.negate(value))),
             _ if lower.is_legacy && ty.base != Base::Bool => {
                 let all_ones = lower.float_like(value, -1.0);
                 lower.operate(Operator::Xor, Base::Int, value, all_ones)
             }
-            _ => Ok(lower.not(value)),
+            _ => Ok(lower.computing_in(ty.base, |lower| lower.not(value))),
         })
     }
 
@@ -222,7 +226,7 @@ impl Lower<'_> {
                 };
                 let tests: Parts = range.map(|index| tests[index.min(tests.len() - 1)]).collect();
                 let chosen = self.lanewise(leaf, &[&tests, a, b], &mut |lower, [test, a, b, _]| {
-                    Ok(lower.b.select(test, a, b))
+                    Ok(lower.computing_in(leaf.base, |lower| lower.b.select(test, a, b)))
                 });
                 chosen.map(|chosen| parts.extend_from_slice(&chosen))
             },

@@ -24,7 +24,7 @@ impl Lower<'_> {
         // FXC evaluates the index first.
         let (position, sign) = self.position(index)?;
         let mut place = match self.types.object(self.program[base].ty) {
-            None => self.place(base, access)?,
+            None => self.place(base, access).map(|place| self.spilled(place))?,
             Some(object) => {
                 let lane = self.expression(base)?[0];
                 self.at = at;
@@ -69,7 +69,10 @@ impl Lower<'_> {
             && self.types.array(place.ty).is_some()
             && !(self.is_legacy && self.profile.stage == Stage::Pixel)
         {
-            place = self.as_table(place)?;
+            place = match self.original_of(place)? {
+                Some(original) => self.within_length(original, whole, length),
+                None => self.as_table(place)?,
+            };
         }
         if let Some(addressed) = self.address(place, [whole, position], length, ty) {
             return Ok(addressed);
@@ -249,7 +252,7 @@ impl Lower<'_> {
                         || length > COMPARED_ELEMENTS && !self.is_input(place))
                     && self.memory_element(self.program[owner].ty, false).is_some() =>
             {
-                self.t.marks.in_memory.insert(owner);
+                self.mark_for_memory(owner, place);
                 true
             }
             _ if access == Access::Write || content.has_objects => self.unroll_enclosing(true),

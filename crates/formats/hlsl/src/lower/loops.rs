@@ -12,7 +12,7 @@ use crate::tree::{
 };
 use crate::types::Base;
 use dxshift_interface::{Stage, Variant, limits};
-use dxshift_ir::{Label, Variable};
+use dxshift_ir::{Hint, Label, Variable};
 
 /// FXC gives up on a loop after this many iterations, unless `[unroll]` states more.
 const ITERATIONS: u32 = 1024;
@@ -20,6 +20,9 @@ const ITERATIONS: u32 = 1024;
 const LEGACY_ITERATIONS: u32 = 255;
 /// Up to this many tokens in all its iterations, a loop is as short unrolled as rolled.
 const SMALL_LOOP: u32 = 72;
+
+/// With more tokens in all its iterations, a loop in Direct3D 9 is not unrolled for a gradient.
+const LONG_LOOP: u32 = 1024;
 
 /// A loop around the current code that is not unrolled.
 pub(super) struct Rolled {
@@ -182,6 +185,40 @@ impl Lower<'_> {
         !limited.is_empty()
     }
 
+    /// Asks for the loops around a gradient in Direct3D 9 to be unrolled, unless all are long, and
+    /// all pixels make their rounds together.
+    pub(super) fn unroll_for_gradient(&mut self) {
+        let may_stay = |rolled: &Rolled| {
+            let repetition = &self.program[rolled.id];
+            let tokens = rolled.most.unwrap_or(0).saturating_mul(repetition.tokens);
+            rolled.is_counted && tokens > LONG_LOOP && self.only_counts(repetition)
+        };
+        if self.model() < 30 || !self.rolled.iter().all(may_stay) {
+            self.unroll_enclosing(false);
+        }
+    }
+
+    /// Whether a loop ends only when a counter with a constant step meets a constant, so that it
+    /// becomes a `rep` without a `break`.
+    fn only_counts(&self, repetition: &Loop) -> bool {
+        let node = |id: Option<ExpressionId>| id.map(|id| self.program[id].node);
+        let (
+            Some(Node::Binary(comparison, left, limit)),
+            Some(Node::Update { operator, target, value, .. }),
+        ) = (node(repetition.condition), node(repetition.step))
+        else {
+            return false;
+        };
+        use Operator::*;
+        !repetition.has_jumps
+            && matches!(comparison, Less | LessEqual | Greater | GreaterEqual)
+            && matches!(operator, Add | Subtract)
+            && self.program[limit].is_constant
+            && self.program[value].is_constant
+            && self.program[value].ty == self.program[target].ty
+            && matches!([left, target].map(|it| self.program[it].node), [Node::Variable(a), Node::Variable(b)] if a == b)
+    }
+
     #[inline(never)]
     pub(super) fn repeat(&mut self, id: LoopId, at: At) -> Result<()> {
         let repetition = &self.program[id];
@@ -202,8 +239,11 @@ impl Lower<'_> {
             repetition,
             if self.is_legacy || unrolls_any { ITERATIONS } else { 4 },
         )?;
-        let is_small =
-            |count: u32| count <= 1 || unrolls_any || count * repetition.tokens <= SMALL_LOOP;
+        let is_small = |count: u32| {
+            let is_short =
+                count * repetition.tokens <= SMALL_LOOP && !self.options.prefer_flow_control;
+            count <= 1 || unrolls_any || is_short
+        };
         let is_too_long = |count: u32| self.is_legacy && count > LEGACY_ITERATIONS;
         let is_chosen =
             |count| is_small(count) || is_too_long(count) || self.t.marks.counted.contains(&id);
@@ -282,6 +322,9 @@ impl Lower<'_> {
         });
         let limit = if self.is_legacy { self.counting_uniform(repetition)? } else { None };
         let exit = self.b.begin_loop(self.lanes_of(&written));
+        if repetition.unrolling == Unrolling::Never || self.options.prefer_flow_control {
+            self.b.hint(Hint::Keep);
+        }
         self.jumps.push(Jumps { exit, next: Some(Next::Loop(id)) });
         self.frame.conditions += 1;
         self.frame.control = limit.map(|limit| (limit, Bank::Integer));

@@ -120,7 +120,30 @@ pub(crate) fn smoothstep(
     Ok(lower.multiply(square, line))
 }
 
-pub(crate) fn pow(lower: &mut Lower, _: Base, [base, exponent, ..]: [Value; 4]) -> Result<Value> {
+/// The base and the constant exponent of a power that a further one may join, as in FXC.
+fn as_power(lower: &Lower, value: Value) -> Option<[Value; 2]> {
+    let code = lower.b.code();
+    let inside = |op: Op, value: Value| {
+        let is_plain = (code[value].flags() & Flags::PRECISION).is_empty();
+        (code[value].op == op && is_plain).then_some(&code[value])
+    };
+    let product = inside(Op::FMul, inside(Op::Exp2, value)?.as_unary().operand)?.as_binary();
+    let base = inside(Op::Log2, product.left)?.as_unary().operand;
+    let may_join = code[product.right].is_constant() && lower.b.precision.is_empty();
+    may_join.then_some([base, product.right])
+}
+
+pub(crate) fn pow(
+    lower: &mut Lower,
+    kind: Base,
+    [base, exponent, ..]: [Value; 4],
+) -> Result<Value> {
+    if let Some([root, inner]) = as_power(lower, base)
+        && lower.b.code()[exponent].is_constant()
+    {
+        let product = lower.multiply(inner, exponent);
+        return pow(lower, kind, [root, product, root, root]);
+    }
     match lower.number_of(exponent) {
         Some(0.0) => return Ok(lower.float_like(base, 1.0)),
         Some(whole) if whole.fract() == 0.0 && (1.0..=MULTIPLIED_POWER).contains(&whole) => {
@@ -318,6 +341,8 @@ pub(crate) fn colour_to_bytes(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let colour = call.value(lower, 0);
     let colour = lower.b.swizzle(colour, [2, 1, 0, 3]);
     let scaled = lower.scale(colour, 255.0 + 1.0 / 512.0);
-    let bytes = lower.convert_value(scaled, Base::Float, Base::Int);
+    // In Direct3D 9, FXC trusts that the colour was made of bytes, and cuts off no fraction.
+    let bytes =
+        if lower.is_legacy { scaled } else { lower.convert_value(scaled, Base::Float, Base::Int) };
     Ok(lower.parts(bytes))
 }

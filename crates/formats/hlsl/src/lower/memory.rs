@@ -5,15 +5,18 @@ use super::{Lower, Parts};
 use crate::fault::{Fault, Result, fail, require};
 use crate::layout::Packing;
 use crate::types::{Base, Numeric, Type};
-use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, Value};
+use dxshift_ir::{Effect, Flags, Inst, Lane, Op, Scalar, Value};
 use smallvec::{SmallVec, smallvec};
+
+/// A store is compared with a load that is at most so many instructions before it.
+const RECENT_INSTRUCTIONS: usize = 16;
 
 /// One number of a place: its offset in the root's packing, and its position among the place's
 /// parts.
 #[derive(Clone, Copy)]
-struct Cell {
-    offset: u32,
-    position: usize,
+pub(super) struct Cell {
+    pub offset: u32,
+    pub position: usize,
     base: Base,
 }
 
@@ -54,7 +57,7 @@ impl Lower<'_> {
     }
 
     /// The numbers of a place in the order of their offsets. Objects are left to `object`.
-    fn cells(
+    pub(super) fn cells(
         &mut self,
         place: &Place,
         mut object: impl FnMut(&mut Self, u32) -> Result<()>,
@@ -172,8 +175,8 @@ impl Lower<'_> {
                     ((start + cell.offset) / 4, lower.stored_scalar(cell.base))
                 };
                 let mut last = None;
-                for cell in cells {
-                    let (row, scalar) = kind(self, &cell);
+                for cell in &cells {
+                    let (row, scalar) = kind(self, cell);
                     let loaded = match last {
                         Some((known, loaded)) if known == (row, scalar) => loaded,
                         _ => {
@@ -207,7 +210,8 @@ impl Lower<'_> {
                 }
             }
             Root::Texel { handle, coordinate } => {
-                let texel = self.fetch(handle, coordinate);
+                let flags = place.ty.numeric().map_or(Flags::empty(), |it| self.narrowing(it.base));
+                let texel = self.fetch(handle, coordinate, flags);
                 for cell in &cells {
                     parts[cell.position] =
                         self.unstored(texel, (cell.offset * cell.base.words()) as usize, cell.base);
@@ -223,6 +227,9 @@ impl Lower<'_> {
                     parts[cell.position] = self.literal(0, cell.base);
                 }
             }
+        }
+        if place.ty.numeric().is_none() {
+            self.note_copy(&place, &cells, &parts);
         }
         Ok(parts)
     }
@@ -288,6 +295,9 @@ impl Lower<'_> {
                     4596,
                     "typed UAV stores must write all declared components"
                 );
+                if self.holds_already(handle, coordinate, &lanes(&cells)) {
+                    return Ok(());
+                }
                 let given = self.stored(&lanes(&cells), resource.component.into());
                 let count = self.b.type_of(given).lanes();
                 let value =
@@ -304,6 +314,21 @@ impl Lower<'_> {
             _ => fail!(self.at, 3025, "l-value specifies const object"),
         }
         Ok(())
+    }
+
+    /// Whether these lanes have just been loaded from the texel, so that FXC would not store them.
+    fn holds_already(&self, handle: Value, coordinate: Value, lanes: &[Lane]) -> bool {
+        let code = self.b.code();
+        let load = lanes[0].value();
+        if code[load].op != Op::Fetch {
+            return false;
+        }
+        let access = code.as_texture(&code[load]);
+        let mut since = code.insts()[load.index() + 1..].iter();
+        (access.texture, access.coordinate) == (handle, coordinate)
+            && lanes.iter().enumerate().all(|(at, &lane)| lane == Lane::new(load, at))
+            && since.len() < RECENT_INSTRUCTIONS
+            && since.all(|inst| inst.effect() == Effect::Pure)
     }
 
     /// The address of a scalar: an index into an array, or a byte offset into an element of a

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod call;
 mod convert;
+mod copies;
 mod divergence;
 mod entry;
 mod expression;
@@ -17,11 +18,13 @@ pub(crate) mod math;
 mod memory;
 mod method;
 mod place;
+mod precision;
 mod range;
 mod registers;
 mod resource;
 mod semantic;
 mod signature;
+mod spill;
 mod stage;
 mod state;
 mod statement;
@@ -43,6 +46,7 @@ use dxshift_interface::{ErrorKind, Model, Profile, Stage, limits};
 use dxshift_ir::{Builder, Flags, Lane, Scalar, eval};
 use foldhash::{HashMap, HashSet};
 use place::Place;
+use precision::Exactness;
 use smallvec::SmallVec;
 
 /// The lanes of a value, in the order of its components.
@@ -61,6 +65,8 @@ pub(crate) struct Context<'a> {
 struct Marks {
     /// Arrays that a computed index reaches.
     in_memory: HashSet<VariableId>,
+    /// Such arrays within structs.
+    members_in_memory: HashMap<VariableId, Vec<spill::Member>>,
     /// Group-shared variables whose single lanes need addresses.
     by_lane: HashSet<VariableId>,
     unrolled: HashSet<LoopId>,
@@ -73,6 +79,7 @@ struct Marks {
 impl Marks {
     fn count(&self) -> usize {
         self.in_memory.len()
+            + self.members_in_memory.values().map(Vec::len).sum::<usize>()
             + self.by_lane.len()
             + self.unrolled.len()
             + self.counted.len()
@@ -94,6 +101,10 @@ pub(crate) struct Tables {
     /// The constant tables by their content, and by where they are among the `constants`.
     tables: HashMap<(dxshift_ir::Type, Vec<u64>), usize>,
     named_tables: HashMap<(u32, u32), usize>,
+    /// Where the lanes of structs and arrays were loaded from.
+    originals: HashMap<Lane, copies::Original>,
+    /// The arrays of each struct that are in memory.
+    spills: HashMap<VariableId, Vec<(spill::Member, Place)>>,
     /// The arrays of group-shared variables.
     shared: HashMap<VariableId, Place>,
     /// The statics that each function writes, directly or not.
@@ -125,7 +136,9 @@ pub(crate) struct Lower<'a> {
     is_folding: bool,
     /// Whether it is the value of an effect's state, for which each uniform is a buffer of its own.
     is_state: bool,
+    /// Whether float arithmetic is lowered as precise, and how much of it stays so.
     is_precise: bool,
+    exactness: Exactness,
     /// The place of what is being lowered.
     at: At,
     depth: usize,
@@ -184,6 +197,7 @@ impl<'a> Lower<'a> {
             is_folding: false,
             is_state: false,
             is_precise: options.ieee_strict,
+            exactness: if options.ieee_strict { Exactness::All } else { Exactness::Nothing },
             at: At::default(),
             depth: 0,
             steps: 0,
@@ -202,6 +216,8 @@ impl<'a> Lower<'a> {
         t.values.clear();
         t.constants.clear();
         t.named_tables.clear();
+        t.originals.clear();
+        t.spills.clear();
         t.resources.forget_values();
         if self.is_folding {
             t.tables.clear();
@@ -249,14 +265,13 @@ impl<'a> Lower<'a> {
         }
     }
 
-    /// Makes the following code come from `at`, and compute in the precision of `base`.
+    /// Makes the following code come from `at`, and be precise if that counts for `base`.
     #[inline]
     fn locate(&mut self, at: At, base: Base) {
         self.at = at;
         self.b.origin = self.sources.tokens[at.0 as usize].offset;
         self.b.precision = Flags::empty();
         self.b.precision.set(Flags::PRECISE, self.is_precise && base.is_float());
-        self.b.precision.set(Flags::MIN_PRECISION, base.min_precision().is_some());
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use super::{Lower, Parts};
 use crate::fault::{Result, fail};
 use crate::layout::Packing;
 use crate::tree::{Expression, ExpressionId, Node, VariableId};
-use crate::types::{Numeric, Type};
+use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Lane, Value, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub(super) enum Access {
     Write,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Root {
     /// Variables of the builder, from this one on.
     Variables(Variable),
@@ -203,7 +203,8 @@ impl Lower<'_> {
         let positions = place.positions(count);
         Ok(match place.root {
             Root::Variables(first) => {
-                positions.map(|position| self.b.get(first.offset(position))).collect()
+                let parts = positions.map(|position| self.b.get(first.offset(position))).collect();
+                if self.t.spills.is_empty() { parts } else { self.load_spilled(place, parts)? }
             }
             Root::Values(start) => {
                 positions.map(|position| self.t.values[start as usize + position]).collect()
@@ -218,17 +219,21 @@ impl Lower<'_> {
     #[inline]
     pub(super) fn store(&mut self, place: Place, parts: &[Lane]) -> Result<()> {
         self.steps += parts.len();
+        self.note_content(place.owner, place.ty, parts);
         let Root::Variables(first) = place.root else { return self.store_outside(place, parts) };
         for (position, &lane) in place.positions(parts.len()).zip(parts) {
             self.b.set(first.offset(position), lane);
         }
-        Ok(())
+        if self.t.spills.is_empty() { Ok(()) } else { self.store_spilled(place, parts) }
     }
 
     /// Converts a value and stores it, as for an output argument.
     pub fn assign(&mut self, target: ExpressionId, parts: Parts, ty: Type) -> Result<()> {
-        let place = self.output_place(target)?;
-        self.store_output(place, target, parts, ty)
+        // The precision of an intrinsic is not that of the address of its output.
+        self.computing_in(Base::Int, |lower| {
+            let place = lower.output_place(target)?;
+            lower.store_output(place, target, parts, ty)
+        })
     }
 
     pub(super) fn output_place(&mut self, argument: ExpressionId) -> Result<Place> {

@@ -167,6 +167,17 @@ impl<'a> Ranges<'a> {
             })
     }
 
+    /// What a comparison of two integers gives, if their ranges decide that.
+    pub fn outcome(self, comparison: Value) -> Option<bool> {
+        let (lesser, greater, or_equal) = self.sides(comparison)?;
+        let slack = f64::from(or_equal);
+        if lesser.least >= greater.most + slack {
+            Some(false)
+        } else {
+            (lesser.most < greater.least + slack).then_some(true)
+        }
+    }
+
     /// Whether the two sides of a comparison are never equal.
     pub fn are_apart(self, comparison: Value) -> bool {
         let [a, b] = self.code[comparison]

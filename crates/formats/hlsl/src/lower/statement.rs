@@ -6,7 +6,7 @@ use crate::fault::{Result, require};
 use crate::tree::{Action, ExpressionId, Statement, StatementId};
 use crate::types::Base;
 use dxshift_interface::Stage;
-use dxshift_ir::{Inst, Op, Type, Value};
+use dxshift_ir::{Hint, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// Up to this many early returns make the code after them an `else`. Later ones jump.
@@ -35,7 +35,9 @@ impl Lower<'_> {
             }
             Action::If { .. } => self.branch(id, &[], tail)?,
             Action::Loop(id) => self.repeat(id, at)?,
-            Action::Switch(selector, body) => self.switch(selector, self.program.sequence(body))?,
+            Action::Switch(selector, body, hint) => {
+                self.switch(selector, self.program.sequence(body), hint)?
+            }
             Action::Case(_) => {}
             Action::Break => {
                 if let Some(jumps) = self.jumps.last().copied() {
@@ -135,7 +137,7 @@ impl Lower<'_> {
         let mut next = Some(first);
         let mut open = 0;
         let last = loop {
-            let Some(Action::If { condition, then, otherwise, .. }) =
+            let Some(Action::If { condition, then, otherwise, hint }) =
                 next.map(|id| self.program[id].action)
             else {
                 break next;
@@ -150,6 +152,7 @@ impl Lower<'_> {
                 None if self.only_discards(then) && otherwise.is_none() => self.discard(test)?,
                 None => {
                     self.b.begin_if(test);
+                    self.b.hint(self.branch_hint(hint));
                     self.frame.conditions += 1;
                     open += 1;
                     self.statement(then, tail)?;
@@ -169,13 +172,22 @@ impl Lower<'_> {
         Ok(())
     }
 
+    /// The hint of an `if`, from its attribute or else from the options.
+    fn branch_hint(&self, stated: Hint) -> Hint {
+        match stated {
+            Hint::None if self.options.prefer_flow_control => Hint::Keep,
+            Hint::None if self.options.avoid_flow_control => Hint::Straighten,
+            _ => stated,
+        }
+    }
+
     fn only_discards(&self, id: StatementId) -> bool {
         let Action::Block { body, .. } = self.program[id].action else { return false };
         matches!(*self.program.sequence(body), [only] if matches!(self.program[only].action, Action::Discard))
     }
 
     #[inline(never)]
-    fn switch(&mut self, selector: ExpressionId, body: &[StatementId]) -> Result<()> {
+    fn switch(&mut self, selector: ExpressionId, body: &[StatementId], hint: Hint) -> Result<()> {
         let selector = self.value(selector)?;
         let selector = self.as_integer(selector);
         let label_of = |id: &StatementId| {
@@ -195,8 +207,13 @@ impl Lower<'_> {
         let known = self.b.code().splat_bits(selector).map(|bits| Some(bits as u32));
         let taken =
             known.map(|known| known.filter(|_| body.iter().any(|id| label_of(id) == Some(known))));
-        let exit =
-            if taken.is_some() { self.b.begin_block() } else { self.b.begin_switch(selector) };
+        let exit = if taken.is_some() {
+            self.b.begin_block()
+        } else {
+            let exit = self.b.begin_switch(selector);
+            self.b.hint(hint);
+            exit
+        };
         self.jumps.push(Jumps { exit, next: None });
         self.frame.conditions += 1;
         for (labels, statements) in

@@ -143,6 +143,7 @@ pub(crate) fn derivative(lower: &mut Lower, call: &Call) -> Result<Parts> {
             return Ok(lower.float_like(value, 0.0));
         }
         lower.note_gradient()?;
+        lower.frame.has_branched_gradient |= lower.frame.conditions > 0 || lower.frame.has_jumped;
         let mut along = |op| lower.b.derivative(op, fineness, value);
         Ok(match call.name.as_bytes()[2] {
             b'x' => along(Op::DerivativeX),

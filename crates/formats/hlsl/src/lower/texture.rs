@@ -27,20 +27,20 @@ impl Lower<'_> {
             "cannot map a gradient to the {} instruction set",
             self.profile
         );
-        self.frame.has_branched_gradient |= self.frame.conditions > 0 || self.frame.has_jumped;
+
         if self.is_legacy {
-            self.unroll_enclosing(false);
+            self.unroll_for_gradient();
         }
         Ok(())
     }
 
-    pub(super) fn fetch(&mut self, texture: Value, coordinate: Value) -> Value {
+    pub(super) fn fetch(&mut self, texture: Value, coordinate: Value, flags: Flags) -> Value {
         let resource = self.b.resource(texture);
         let has_level = resource.kind.is_texture() && !resource.is_writable();
         let level = if has_level { self.b.uint(0) } else { Value::NONE };
         self.b.texture(
             Op::Fetch,
-            Flags::empty(),
+            flags,
             0,
             &TextureOperands { texture, coordinate, level, ..Default::default() },
         )
@@ -136,6 +136,11 @@ impl Lower<'_> {
             4582,
             "cannot sample from non-floating point texture formats"
         );
+        let gives_texel = op != Op::QueryLevel && !operands.reference.is_some();
+        let narrowing = match ty.numeric() {
+            Some(texel) if gives_texel => self.narrowing(texel.base),
+            _ => Flags::empty(),
+        };
         let mut results = SmallVec::<[Value; 4]>::new();
         let mut is_resident = self.b.boolean(true);
         for index in 0..offsets.len().max(1) {
@@ -144,7 +149,7 @@ impl Lower<'_> {
             let result = self.sample(
                 op,
                 if op == Op::Gather { channel.into() } else { 0 },
-                flags,
+                flags | narrowing,
                 operands,
             )?;
             if !flags.is_empty() {

@@ -10,7 +10,7 @@ use crate::types::{Base, Type};
 use dxshift_interface::{
     ComponentType, Flavour, Layout, Member, Register, RegisterClass, Resource, ResourceKind,
 };
-use dxshift_ir::{Scalar, Value};
+use dxshift_ir::{Flags, Scalar, Value};
 use foldhash::{HashMap, HashSet};
 
 /// Direct3D's limit on the rows of a constant buffer.
@@ -275,7 +275,7 @@ impl Lower<'_> {
         if self.b.resource(handle).kind == ResourceKind::ConstantBuffer {
             return self.b.load_row(handle, row, scalar);
         }
-        let words = self.fetch(handle, row);
+        let words = self.fetch(handle, row, Flags::empty());
         self.b.reinterpret(words, scalar)
     }
 }

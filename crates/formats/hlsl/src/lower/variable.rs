@@ -2,9 +2,10 @@
 
 use super::Lower;
 use super::place::{Access, Place, Root};
+use super::precision::Exactness;
 use crate::fault::{Result, fail, require};
 use crate::layout::Packing;
-use crate::tree::{Modifiers, Storage, VariableId};
+use crate::tree::{Storage, VariableId};
 use crate::types::Type;
 use dxshift_ir::{Lane, Object, Scalar, Space, Variable};
 
@@ -80,25 +81,25 @@ impl Lower<'_> {
                 self.profile
             );
         }
-        let place = self.memory(id, Space::Shared)?;
+        let place = self.memory(id, variable.ty, Space::Shared)?;
         self.t.shared.insert(id, place);
         Ok(place)
     }
 
-    fn memory(&mut self, id: VariableId, space: Space) -> Result<Place> {
+    /// An array of the module for a variable, or for a part of it that has the type `ty`.
+    pub(super) fn memory(&mut self, id: VariableId, ty: Type, space: Space) -> Result<Place> {
         let variable = &self.program[id];
-        let Some(element) = self.memory_element(variable.ty, self.t.marks.by_lane.contains(&id))
-        else {
+        let Some(element) = self.memory_element(ty, self.t.marks.by_lane.contains(&id)) else {
             fail!(
                 variable.at,
                 Unsupported,
                 "an array in memory cannot hold resources, or doubles beside other types"
             )
         };
-        let length = (self.types.components(variable.ty) / element.lanes()) as u32;
+        let length = (self.types.components(ty) / element.lanes()) as u32;
         let object =
             self.b.declare_object(Object::new(self.name(variable.name), space, element, length));
-        Ok(Place::new(Root::Memory(object), variable.ty, Some(id)))
+        Ok(Place::new(Root::Memory(object), ty, Some(id)))
     }
 
     /// New variables of the builder for a type.
@@ -118,8 +119,9 @@ impl Lower<'_> {
     pub(super) fn allocate(&mut self, id: VariableId) -> Result<Place> {
         let ty = self.program[id].ty;
         let place = if self.t.marks.in_memory.contains(&id) {
-            self.memory(id, Space::Local)?
+            self.memory(id, ty, Space::Local)?
         } else {
+            self.spill_members(id)?;
             Place::new(Root::Variables(self.temporary(ty)?), ty, Some(id))
         };
         Ok(self.bind(id, place))
@@ -127,14 +129,17 @@ impl Lower<'_> {
 
     /// Whether a variable keeps its first value, and so needs no room.
     pub(super) fn keeps_value(&self, id: VariableId) -> bool {
+        let marks = &self.t.marks;
         !self.program[id].is_written
-            && (self.t.marks.in_memory.is_empty() || !self.t.marks.in_memory.contains(&id))
+            && !marks.in_memory.contains(&id)
+            && !marks.members_in_memory.contains_key(&id)
     }
 
     pub(super) fn define(&mut self, id: VariableId, parts: &[Lane]) -> Result<()> {
         if !self.keeps_value(id) {
             return self.allocate(id).and_then(|place| self.store(place, parts));
         }
+        self.note_content(Some(id), self.program[id].ty, parts);
         let place = self.hold(parts, self.program[id].ty, Some(id));
         self.bind(id, place);
         Ok(())
@@ -142,7 +147,7 @@ impl Lower<'_> {
 
     pub(super) fn declare(&mut self, id: VariableId) -> Result<()> {
         let variable = &self.program[id];
-        self.note_precision(variable.modifiers);
+        self.note_precise(variable.modifiers, Exactness::Some);
         let Some(value) = variable.initializer else { return self.allocate(id).map(drop) };
         if self.types.is_interface(variable.ty) {
             let place = self.place(value, Access::Read)?;
@@ -156,11 +161,6 @@ impl Lower<'_> {
         }
         self.t.places[id.0 as usize] = None;
         self.expression(value).and_then(|parts| self.define(id, &parts))
-    }
-
-    /// One `precise` makes all float arithmetic precise, which covers whatever it depends on.
-    pub(super) fn note_precision(&mut self, modifiers: Modifiers) {
-        self.frame.wants_precision |= modifiers.contains(Modifiers::PRECISE);
     }
 
     /// Gives the statics, and the uniforms that are written, their first values.

@@ -4,6 +4,7 @@ use super::Parser;
 use crate::fault::{Result, require};
 use crate::symbol::Symbol;
 use crate::tree::{Attribute, List, Unrolling};
+use dxshift_ir::Hint;
 
 /// Pairs that contradict each other.
 const OPPOSITES: [[&str; 2]; 6] = [
@@ -68,6 +69,18 @@ impl Parser<'_> {
         name: &str,
     ) -> Option<&'b Attribute> {
         attributes.iter().find(|attribute| self.name(attribute.name).eq_ignore_ascii_case(name))
+    }
+
+    /// The wish for an `if` or a `switch`.
+    pub(super) fn hint(&self, attributes: &[Attribute]) -> Hint {
+        let has = |name| self.find_attribute(attributes, name).is_some();
+        if has("flatten") {
+            Hint::Straighten
+        } else if has("branch") || has("forcecase") || has("call") {
+            Hint::Keep
+        } else {
+            Hint::None
+        }
     }
 
     pub(super) fn unrolling(&mut self, attributes: &[Attribute]) -> Result<Unrolling> {

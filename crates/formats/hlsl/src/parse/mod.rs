@@ -62,6 +62,8 @@ pub(crate) struct Parser<'a> {
     in_state: bool,
     open_loops: usize,
     open_switches: usize,
+    /// The jump statements so far.
+    jumps: usize,
     /// Stacks for the lists that are being read.
     operands: Vec<ExpressionId>,
     statements: Vec<StatementId>,
@@ -91,6 +93,7 @@ impl<'a> Parser<'a> {
             in_state: false,
             open_loops: 0,
             open_switches: 0,
+            jumps: 0,
             operands: Vec::new(),
             statements: Vec::new(),
         }

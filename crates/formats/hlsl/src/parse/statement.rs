@@ -5,6 +5,7 @@ use crate::fault::{At, Result, fail, require};
 use crate::symbol::Symbol;
 use crate::tree::{Action, Attribute, ExpressionId, List, Loop, Modifiers, Statement, StatementId};
 use crate::types::{Base, Type};
+use dxshift_ir::Hint;
 
 impl Parser<'_> {
     pub(super) fn statement_of(&mut self, action: Action, at: At) -> StatementId {
@@ -60,9 +61,9 @@ impl Parser<'_> {
         let at = self.at();
         let statement = match self.symbol() {
             Symbol::OPEN_CURLY => self.body()?,
-            Symbol::IF => self.branch()?,
+            Symbol::IF => self.branch(self.hint(&attributes))?,
             Symbol::FOR | Symbol::WHILE | Symbol::DO => self.repetition(&attributes)?,
-            Symbol::SWITCH => self.nested(Self::switch)?,
+            Symbol::SWITCH => self.nested(|this| this.switch(this.hint(&attributes)))?,
             Symbol::TYPEDEF => return self.typedef(),
             Symbol::BREAK | Symbol::CONTINUE | Symbol::DISCARD | Symbol::RETURN => {
                 let action = self.jump()?;
@@ -102,6 +103,7 @@ impl Parser<'_> {
         let at = self.at();
         let keyword = self.symbol();
         self.position += 1;
+        self.jumps += 1;
         match keyword {
             Symbol::BREAK if self.open_loops + self.open_switches == 0 => {
                 fail!(at, 3518, "break must be inside loop or switch")
@@ -147,8 +149,8 @@ impl Parser<'_> {
         self.scalar(value, Base::Bool)
     }
 
-    /// Reads an `if` with its whole chain of `else if`.
-    fn branch(&mut self) -> Result<StatementId> {
+    /// Reads an `if` with its whole chain of `else if`. As in FXC, the hint is for the first.
+    fn branch(&mut self, hint: Hint) -> Result<StatementId> {
         let mut arms = smallvec::SmallVec::<[_; 2]>::new();
         let mut otherwise = None;
         while self.take(Symbol::IF) {
@@ -160,8 +162,10 @@ impl Parser<'_> {
                 break;
             }
         }
-        for (at, condition, then) in arms.into_iter().rev() {
-            otherwise = Some(self.statement_of(Action::If { condition, then, otherwise }, at));
+        for (index, (at, condition, then)) in arms.into_iter().enumerate().rev() {
+            let hint = if index == 0 { hint } else { Hint::None };
+            otherwise =
+                Some(self.statement_of(Action::If { condition, then, otherwise, hint }, at));
         }
         Ok(otherwise.unwrap_or_default())
     }
@@ -193,6 +197,7 @@ impl Parser<'_> {
         let switches = std::mem::take(&mut self.open_switches);
         self.open_loops += 1;
         let first = self.at();
+        let jumps = self.jumps;
         let body = self.body()?;
         let tokens = self.at().0 - first.0;
         self.open_loops -= 1;
@@ -210,6 +215,7 @@ impl Parser<'_> {
             body,
             tests_first: keyword != Symbol::DO,
             unrolling,
+            has_jumps: self.jumps > jumps,
             start: first,
             tokens,
             events,
@@ -218,7 +224,7 @@ impl Parser<'_> {
         Ok(self.statement_of(Action::Loop(id), at))
     }
 
-    fn switch(&mut self) -> Result<StatementId> {
+    fn switch(&mut self, hint: Hint) -> Result<StatementId> {
         let at = self.at();
         let mark = self.statements.len();
         self.expect(Symbol::SWITCH)?;
@@ -268,7 +274,7 @@ impl Parser<'_> {
         self.scopes.close();
         let body = List::of(&self.statements[mark..], &mut self.program.sequences);
         self.statements.truncate(mark);
-        Ok(self.statement_of(Action::Switch(selector, body), at))
+        Ok(self.statement_of(Action::Switch(selector, body, hint), at))
     }
 
     fn case_label(&mut self) -> Result<Option<u32>> {

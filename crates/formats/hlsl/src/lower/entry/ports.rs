@@ -2,6 +2,7 @@
 
 use crate::fault::{Result, fail, fault, require};
 use crate::lower::Lower;
+use crate::lower::precision::Exactness;
 use crate::lower::signature::{Element, Port, Wire, Wiring};
 use crate::object::Role;
 use crate::tree::{FunctionId, Modifiers, VariableId};
@@ -53,9 +54,12 @@ impl Ports {
 impl Lower<'_> {
     fn wires(&mut self, ty: Type, port: Port, ports: &mut Ports) -> Result<Vec<Wire>> {
         let mut wires = Vec::new();
-        self.note_precision(port.modifiers);
+        // What goes into a stream is not followed back.
+        let reach =
+            if self.profile.stage == Stage::Geometry { Exactness::All } else { Exactness::Some };
+        self.note_precise(port.modifiers, reach);
         for field in self.types.fields(self.types.innermost(ty).0) {
-            self.note_precision(field.modifiers);
+            self.note_precise(field.modifiers, reach);
         }
         self.collect(ty, port, &mut ports.elements, &mut wires).map(|()| wires)
     }
@@ -545,6 +549,10 @@ impl Lower<'_> {
         for element in cells.chunk_by(|a, b| a.0 == b.0) {
             let id = VaryingId(element[0].0);
             let lanes = element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>();
+            // As with FXC, an output that gets nothing is left alone.
+            if !self.is_legacy && lanes.iter().all(|&lane| lane == Lane::UNDEFINED) {
+                continue;
+            }
             let mut value = self.vector(&lanes, element[0].2);
             if self.is_legacy {
                 value = self.convert_value(value, element[0].2, Base::Float);

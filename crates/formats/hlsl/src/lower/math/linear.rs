@@ -21,7 +21,13 @@ fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Resul
         .zip(b.iter().copied())
         .filter(|&(a, b)| !is_zero(a) && !is_zero(b))
         .unzip();
-    if left.is_empty() {
+    // In Direct3D 9 a zero costs nothing, and a gap would cost a second copy of the other vector.
+    let has_gap = || left.len() > 1 && (!a.starts_with(&left) || !b.starts_with(&right));
+    let is_scattered = |lanes: &[Lane]| {
+        lanes.iter().any(|lane| lane.value() != lanes[0].value() && lower.bits(*lane).is_none())
+    };
+    let keeps_zeros = lower.is_legacy && has_gap() && (is_scattered(&left) || is_scattered(&right));
+    if left.is_empty() || keeps_zeros {
         left = Parts::from_slice(a);
         right = Parts::from_slice(b);
     }
@@ -96,6 +102,15 @@ pub(crate) fn product(lower: &mut Lower, call: &Call) -> Result<Parts> {
         }
         (Form::Matrix, Form::Vector) => {
             row_times(lower, right, &transposed(left, a.columns.into()), base)
+        }
+        // The columns of the result are then made of whole values too.
+        (Form::Matrix, Form::Matrix) if a.columns > 1 && Lower::is_by_column(left, a) => {
+            let left = transposed(left, a.columns.into());
+            let mut by_column = Parts::new();
+            for column in transposed(right, b.columns.into()).chunks(b.rows.into()) {
+                by_column.extend(row_times(lower, column, &left, base)?);
+            }
+            Ok(transposed(&by_column, a.rows.into()))
         }
         _ => {
             let rows = left.chunks(a.columns.into()).map(|row| row_times(lower, row, right, base));
