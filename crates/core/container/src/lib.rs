@@ -15,15 +15,17 @@ pub mod cursor;
 pub mod definitions;
 pub mod describe;
 pub mod linkage;
+mod md5;
 mod parts;
 mod reader;
 pub mod root_signature;
 pub mod signature;
 
-pub use checksum::{Checksum, sign};
+pub use checksum::{Checksum, PendingChecksum, sign};
 pub use cursor::Cursor;
+pub use md5::md5;
 pub use parts::{PartGroup, Parts};
-pub use reader::Reader;
+pub use reader::{Reader, name_from_bytes};
 
 use dxshift_interface::{Features, Result, ensure, error};
 use std::fmt;
@@ -134,13 +136,23 @@ impl<'a> Container<'a> {
     }
 
     /// The first part that has one of these names.
+    #[inline]
     pub fn find(&self, tags: &[&[u8; 4]]) -> Option<Part<'a>> {
-        self.parts().find(|part| tags.contains(&&part.tag.0))
+        let has_name = |offset: &&[u8; 4]| {
+            let part = self.bytes.get(u32::from_le_bytes(**offset) as usize..);
+            part.and_then(<[u8]>::first_chunk).is_some_and(|tag| tags.contains(&tag))
+        };
+        self.part_at(*self.offsets.iter().find(has_name)?)
     }
 
     /// Computes the checksum and compares it with the stored one.
     pub fn checksum(&self) -> Checksum {
-        checksum::check(self.bytes)
+        self.begin_checksum().finish()
+    }
+
+    /// The same as work that can be done in portions.
+    pub fn begin_checksum(&self) -> PendingChecksum<'a> {
+        PendingChecksum::new(self.bytes)
     }
 
     /// The optional features that the `SFI0` part states.

@@ -92,12 +92,22 @@ impl<'a> Reader<'a> {
     pub fn name_at(&self, offset: u32) -> Result<Name> {
         let start = self.at(offset);
         match start.rest().iter().take(limits::NAME_BYTES + 1).position(|&byte| byte == 0) {
-            Some(length) => Ok(Name::new(String::from_utf8_lossy(&start.rest()[..length]))),
+            Some(length) => Ok(name_from_bytes(&start.rest()[..length])),
             None if start.rest().len() > limits::NAME_BYTES => {
                 Err(error!(Limit, "a name is longer than {} bytes", limits::NAME_BYTES)
                     .at(start.offset()))
             }
             None => Err(start.past_end()),
         }
+    }
+}
+
+/// A name as a file holds it. What is not UTF-8 is replaced.
+#[inline]
+pub fn name_from_bytes(bytes: &[u8]) -> Name {
+    // Checking is several times as fast as the search for what to replace.
+    match str::from_utf8(bytes) {
+        Ok(text) => Name::new(text),
+        Err(_) => Name::from_utf8_lossy(bytes),
     }
 }

@@ -95,7 +95,7 @@ pub(crate) fn name_of(text: &[u8]) -> Result<Name> {
     );
     // Other formats end a name with this byte.
     ensure!(!text.contains(&0), Invalid, "a name holds a NUL");
-    Ok(Name::from_utf8_lossy(text))
+    Ok(dxshift_container::name_from_bytes(text))
 }
 
 #[test]

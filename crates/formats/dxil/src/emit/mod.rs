@@ -30,7 +30,6 @@ use assembly::{Assembly, VOID, type_of};
 use dxshift_container::Tag;
 use dxshift_interface::{Error, Model, Result, Side, ensure, error};
 use dxshift_ir::{Denormals, Exits, Function, Inst, Lowering, Module, Op, Usage, Value};
-use md5::{Digest, Md5};
 use signature::Signature;
 
 /// What DXIL lacks. A module must have been built or rewritten with it.
@@ -226,7 +225,7 @@ impl<'a> Emit<'a> {
         let bitcode = self.encoder.encode(&self.out.module);
         let code = program::part(stage, self.model, bitcode);
         // The digest follows a word of flags, none of which is set.
-        let hash = [&[0; 4][..], &Md5::digest(bitcode)].concat();
+        let hash = [&[0; 4][..], &dxshift_container::md5(bitcode)].concat();
         self.add_layouts();
         let declarations = self.encoder.encode_declarations(&self.out.module);
         let statistics = program::part(stage, self.model, declarations);
