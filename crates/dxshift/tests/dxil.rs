@@ -93,3 +93,23 @@ proptest! {
         }
     }
 }
+
+/// A wrong mark lets a device compute a 32-bit number with 16 bits.
+#[test]
+fn only_what_has_minimum_precision_is_marked() {
+    let input = std::fs::read(common::in_tests("cases/min16-arithmetic.dxil")).unwrap();
+    let ir = common::text(&input, Format::Ir, &Options::default()).unwrap();
+    let marks = |op: &str| {
+        let lines = ir.lines().filter(|line| line.contains(&format!("= {op}")));
+        let (marked, plain): (Vec<_>, Vec<_>) = lines.partition(|it| it.contains("min_precision"));
+        (marked.len(), plain.len())
+    };
+    assert_eq!(marks("sample"), (1, 1), "{ir}");
+    for op in ["dot", "select", "flt", "imul"] {
+        assert_eq!(marks(op), (1, 0), "{op}\n{ir}");
+    }
+    for op in ["and", "float_to_uint"] {
+        assert!(matches!(marks(op), (0, 1..)), "{op}\n{ir}");
+    }
+    assert_eq!(marks("fmul").1, 1, "{ir}");
+}

@@ -222,6 +222,13 @@ impl Inst {
         self.with_imm(id)
     }
 
+    /// Sets [`fineness`](Self::fineness).
+    #[inline]
+    #[must_use]
+    pub const fn with_fineness(self, fineness: Fineness) -> Self {
+        self.with_imm(fineness as u32)
+    }
+
     /// Sets [`direction`](Self::direction).
     #[inline]
     #[must_use]

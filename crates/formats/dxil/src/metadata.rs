@@ -18,6 +18,16 @@ impl<'m> Node<'m> {
         Self { module, operands: found.map_or(&[], |(_, nodes)| &module.nodes[nodes.range()]) }
     }
 
+    /// The node with this id.
+    pub fn of(module: &'m Module, id: MetadataId) -> Self {
+        match module[id] {
+            Metadata::Node(span) | Metadata::Distinct(span) => {
+                Self { module, operands: &module.nodes[span.range()] }
+            }
+            _ => Self { module, operands: &[] },
+        }
+    }
+
     pub fn len(self) -> usize {
         self.operands.len()
     }
@@ -27,10 +37,8 @@ impl<'m> Node<'m> {
     }
 
     pub fn node(self, index: usize) -> Self {
-        match self.get(index) {
-            Some(Metadata::Node(span) | Metadata::Distinct(span)) => {
-                Self { operands: &self.module.nodes[span.range()], ..self }
-            }
+        match self.operands.get(index) {
+            Some(&Some(id)) => Self::of(self.module, id),
             _ => Self { operands: &[], ..self },
         }
     }

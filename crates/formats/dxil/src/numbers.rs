@@ -157,3 +157,16 @@ pub(crate) mod multi_prefix {
     pub const XOR: u32 = 3;
     pub const PRODUCT: u32 = 4;
 }
+
+/// The names and numbers of the metadata on instructions.
+pub(crate) mod attachment {
+    pub const PRECISE: &str = "dx.precise";
+    /// The kind of a branch's hints, and also the second operand of their node.
+    pub const BRANCH_HINTS: &str = "dx.controlflow.hints";
+    pub const BRANCH: u32 = 1;
+    pub const FLATTEN: u32 = 2;
+    /// The kind of a loop's hints, which lie on its back edge.
+    pub const LOOP_HINTS: &str = "llvm.loop";
+    pub const DO_NOT_UNROLL: &str = "llvm.loop.unroll.disable";
+    pub const UNROLL: &str = "llvm.loop.unroll.full";
+}

@@ -102,7 +102,8 @@ impl Graph {
         &self.edges[self[block].successors.range()]
     }
 
-    fn predecessors(&self, block: u32) -> &[u32] {
+    /// The reachable blocks that lead to a block.
+    pub fn predecessors(&self, block: u32) -> &[u32] {
         &self.edges[self[block].predecessors.range()]
     }
 

@@ -2,8 +2,8 @@
 
 use super::assembly::{F16, F32, F64, I1, I16, I32, VOID, is_float, is_narrower, type_of};
 use super::flags::Flags as ShaderFlags;
-use super::{Emit, unsupported};
-use crate::model::{Binary, Cast, FAST, Operation, Predicate, TypeId, ValueId, ValueKind};
+use super::{Emit, narrowing, unsupported};
+use crate::model::{Binary, Cast, FAST, Operation, Predicate, TypeId, ValueId};
 use crate::opcode::Opcode;
 use dxshift_interface::{Result, lanes_of};
 use dxshift_ir::{Flags, Inst, Op, Scalar, Shape, Value, eval};
@@ -116,36 +116,40 @@ impl Emit<'_> {
 
     /// A 32-bit float as a minimum-precision one.
     pub(super) fn narrow(&mut self, value: ValueId) -> ValueId {
-        let module = &self.out.module;
-        if let ValueKind::Result(made) = module[value].kind
-            && let widening = module.instructions[made as usize]
-            && widening.operation == Operation::Cast(Cast::FpExt)
-        {
-            return module.operands(widening.operands)[0];
+        if let Some(half) = narrowing::widened_half(&self.out.module, value) {
+            return half;
         }
-        match module.bits(value) {
-            Some(bits) => self
-                .out
-                .constant(F16, eval::from_float(Scalar::F16, eval::to_float(Scalar::F32, bits))),
+        match self.out.module.bits(value) {
+            Some(bits) => self.out.constant(F16, narrowing::half_bits(bits)),
             None => self.cast(Cast::FpTrunc, value, F16),
         }
     }
 
-    /// Whether to compute with DXIL's minimum-precision floats. A constant that they cannot hold
-    /// rules that out.
-    fn is_narrowed(&self, inst: &Inst) -> bool {
-        let is_marked =
-            inst.flags() & (Flags::MIN_PRECISION | Flags::PRECISE) == Flags::MIN_PRECISION;
+    /// Whether an instruction may give DXIL's minimum-precision floats.
+    #[inline]
+    pub(super) fn may_give_halves(&self, inst: &Inst) -> bool {
+        inst.flags() & Flags::PRECISION == Flags::MIN_PRECISION
+            && inst.ty.scalar() == Scalar::F32
+            && !self.survey.has_native_16_bit
+    }
+
+    /// Whether it may also take them. A constant that they cannot hold rules that out.
+    #[inline]
+    pub(super) fn may_compute_in_halves(&self, inst: &Inst) -> bool {
         let fits = |&operand: &Value| {
-            (0..inst.ty.lanes())
+            (0..self.function[operand].ty.lanes())
                 .filter_map(|lane| self.function.lane_bits(operand, lane))
                 .map(|bits| f32::from_bits(bits as u32).abs())
                 .all(|magnitude| magnitude == 0.0 || HALF_RANGE.contains(&magnitude))
         };
-        is_marked
-            && !self.survey.has_native_16_bit
-            && matches!((inst.op.shape(), inst.ty.scalar()), (Shape::Float(_), Scalar::F32))
-            && self.function.operands(inst).iter().all(fits)
+        self.may_give_halves(inst) && self.function.operands(inst).iter().all(fits)
+    }
+
+    fn is_narrowed(&self, inst: &Inst) -> bool {
+        match inst.op {
+            Op::SintToFloat | Op::UintToFloat => self.may_give_halves(inst),
+            op => self.may_compute_in_halves(inst) && matches!(op.shape(), Shape::Float(_)),
+        }
     }
 
     #[inline]
@@ -177,7 +181,9 @@ impl Emit<'_> {
     /// Computes one lane with minimum precision, and widens the result again.
     fn narrowed_scalar(&mut self, inst: &Inst, operands: &mut [ValueId]) -> Result<ValueId> {
         for operand in operands.iter_mut() {
-            *operand = self.narrow(*operand);
+            if self.out.module[*operand].ty == F32 {
+                *operand = self.narrow(*operand);
+            }
         }
         let narrow = self.scalar(inst, F16, operands)?;
         Ok(self.cast(Cast::FpExt, narrow, F32))
@@ -226,7 +232,14 @@ impl Emit<'_> {
             {
                 first
             }
-            Form::Binary(binary) => self.out.push(Operation::Binary(binary, fast), ty, operands),
+            Form::Binary(binary) => {
+                let result = self.out.push(Operation::Binary(binary, fast), ty, operands);
+                let wraps = matches!(inst.op, Op::IAdd | Op::ISub | Op::IMul);
+                if inst.flags().contains(Flags::MIN_PRECISION) && wraps && ty == I32 {
+                    self.short_integers.push(result);
+                }
+                result
+            }
             Form::Compare(predicate) => {
                 self.out.note_type(from);
                 self.out.push(Operation::Compare(predicate, fast), I1, operands)

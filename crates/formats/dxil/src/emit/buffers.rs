@@ -1,6 +1,6 @@
 //! Constant, raw and structured buffers, atomics and counters.
 
-use super::assembly::{I32, I64, VOID, type_of};
+use super::assembly::{F16, F32, I32, I64, VOID, type_of};
 use super::flags::Flags as ShaderFlags;
 use super::survey::ALL_LANES;
 use super::{Emit, unsupported};
@@ -23,13 +23,25 @@ impl Emit<'_> {
         // A 64-bit texel is read as two channels. Its other lanes are those of a missing channel:
         // 0, 0 and 1.
         let is_wide_texel = ty == I64 && self.function[value].op == Op::Fetch;
-        let ty = if is_wide_texel { I32 } else { ty };
+        let inst = &self.function[value];
+        let is_half_texel = inst.op != Op::LoadBuffer && self.may_give_halves(inst);
+        let ty = if is_wide_texel {
+            I32
+        } else if is_half_texel {
+            F16
+        } else {
+            ty
+        };
         let result = self.out.dx_struct("ResRet", ty, &[ty, ty, ty, ty, I32]);
         let read = self.out.call(opcode, ty, result, arguments);
         if self.function[value].flags().contains(Flags::SPARSE) {
             self.statuses.push((value, read));
         }
         self.each_lane(value, |emit, lane| match lane {
+            _ if is_half_texel => {
+                let half = emit.out.extract(read, lane, ty);
+                emit.cast(Cast::FpExt, half, F32)
+            }
             _ if !is_wide_texel => emit.out.extract(read, lane, ty),
             0 => {
                 let [low, high] = [0, 1].map(|half| {

@@ -1,10 +1,10 @@
 //! The walk over a function: constructs become basic blocks, and merges become phis.
 
-use super::assembly::{I1, I32, VOID, type_of};
-use super::{Emit, survey};
+use super::assembly::{F16, I1, I32, VOID, type_of};
+use super::{Emit, narrowing, survey};
 use crate::model::{Operation, Predicate, Span, Type, ValueId, ValueKind};
 use dxshift_interface::{Result, lanes_of};
-use dxshift_ir::{Effect, Inst, Op, Value};
+use dxshift_ir::{Effect, Hint, Inst, Op, Value};
 
 /// A block that may not have been placed yet.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -85,7 +85,13 @@ impl Emit<'_> {
             let label = module.operands[at];
             module.operands[at] = ValueId(flow.placed[label.index()]);
         }
-        Ok(Span { start: flow.first_block as u32, end: module.blocks.len() as u32 })
+        let blocks = Span { start: flow.first_block as u32, end: module.blocks.len() as u32 };
+        let short_integers = std::mem::take(&mut self.short_integers);
+        if !self.survey.has_native_16_bit && (self.out.uses_type(F16) || !short_integers.is_empty())
+        {
+            narrowing::keep_narrow(self.out, blocks, &short_integers);
+        }
+        Ok(blocks)
     }
 
     /// What nothing uses is left out, and a constant is made where it is used.
@@ -298,6 +304,7 @@ impl Emit<'_> {
         let otherwise = second.map_or(next, |jump| self.edge(jump));
         self.frame(opener).next = if second.is_some() { merge } else { next };
         self.branch_if(condition, then, otherwise);
+        self.out.hint_branch(inst.hint());
         if first.is_none() {
             self.place(own);
         }
@@ -352,6 +359,7 @@ impl Emit<'_> {
             value.0 += 1;
         }
         self.terminate(Operation::Switch, &operands, (DEFAULT..operands.len()).step_by(2));
+        self.out.hint_branch(inst.hint());
     }
 
     fn end(&mut self, end: Value, inst: &Inst) {
@@ -417,12 +425,20 @@ impl Emit<'_> {
                 phi += 1;
             }
         }
+        let hint = if frame.continues.is_empty() {
+            Hint::None
+        } else {
+            self.function[frame.opener].hint()
+        };
         if is_left {
-            return self.branch(frame.header);
+            self.branch(frame.header);
+            self.out.hint_loop(hint);
+            return;
         }
         // The validator wants a way out of each loop.
         let condition = self.opaque_true();
         self.branch_if(condition, frame.header, frame.merge);
+        self.out.hint_loop(hint);
         self.place(frame.merge);
         self.terminate(Operation::Return, &[], 0..0);
     }

@@ -14,6 +14,7 @@ mod handles;
 mod layouts;
 mod mesh;
 mod metadata;
+mod narrowing;
 mod objects;
 mod pipeline_state;
 mod rays;
@@ -90,6 +91,8 @@ struct Emit<'a> {
     symbols: Vec<(usize, usize)>,
     /// The resources that 64-bit atomics act on.
     wide_atomics: Vec<usize>,
+    /// The integer sums and products of the current function that have minimum precision.
+    short_integers: Vec<ValueId>,
     /// Shader flags that only the code itself shows.
     flags: flags::Flags,
 }
@@ -144,6 +147,7 @@ impl Writer {
             statuses: Vec::new(),
             symbols: Vec::new(),
             wide_atomics: Vec::new(),
+            short_integers: Vec::new(),
             flags: flags::Flags::empty(),
         };
         let main = emit.define("main", &module.main)?;

@@ -1,8 +1,8 @@
 //! Sampling, texel loads and stores, and queries. An operand that does not apply must be `undef`.
 
-use super::assembly::{F32, I1, I32, I64, VOID, type_of};
+use super::assembly::{F16, F32, I1, I32, I64, VOID, type_of};
 use super::flags::Flags;
-use super::{Emit, unsupported};
+use super::{Emit, narrowing, unsupported};
 use crate::model::ValueId;
 use crate::numbers::STATUS;
 use crate::opcode::Opcode;
@@ -191,6 +191,13 @@ impl Emit<'_> {
             [r, g] = [0, 1].map(|half| self.bitcast_lane(texel, Scalar::I32, half));
             [b, a] = [r, g];
             ty = I32;
+        }
+        let halves = [r, g, b, a].map(|lane| narrowing::widened_half(&self.out.module, lane));
+        if let [Some(red), Some(green), Some(blue), Some(alpha)] = halves
+            && !self.survey.has_native_16_bit
+        {
+            [r, g, b, a] = [red, green, blue, alpha];
+            ty = F16;
         }
         if resource.kind == ResourceKind::TypedBuffer {
             self.out.call(Opcode::BufferStore, ty, VOID, &[handle, x, y, r, g, b, a, mask]);

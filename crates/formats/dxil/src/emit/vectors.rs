@@ -1,7 +1,7 @@
 //! Operations on values whose lanes do not stand alone.
 
 use super::Emit;
-use super::assembly::{F64, I32, VOID, type_of};
+use super::assembly::{F16, F64, I32, VOID, type_of};
 use crate::model::{Binary, Cast, ValueId};
 use crate::opcode::Opcode;
 use dxshift_ir::{Fineness, Inst, Op, Scalar, Value, view};
@@ -63,7 +63,14 @@ impl Emit<'_> {
             3 => Opcode::Dot3,
             _ => Opcode::Dot4,
         };
-        self.float_call(inst, opcode, ty, ty, &arguments)
+        if !self.may_compute_in_halves(inst) {
+            return self.float_call(inst, opcode, ty, ty, &arguments);
+        }
+        for argument in &mut arguments {
+            *argument = self.narrow(*argument);
+        }
+        let half = self.float_call(inst, opcode, F16, F16, &arguments);
+        self.cast(Cast::FpExt, half, ty)
     }
 
     fn derivative(&mut self, value: Value, inst: &Inst, operand: Value) {
@@ -79,6 +86,10 @@ impl Emit<'_> {
             let is_constant = emit.out.module.bits(scalar).is_some();
             if is_constant {
                 emit.out.constant(ty, 0)
+            } else if emit.may_give_halves(inst) {
+                let half = emit.narrow(scalar);
+                let derivative = emit.out.call(opcode, F16, F16, &[half]);
+                emit.cast(Cast::FpExt, derivative, ty)
             } else {
                 emit.out.call(opcode, ty, ty, &[scalar])
             }

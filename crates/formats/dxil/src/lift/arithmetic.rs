@@ -40,6 +40,19 @@ impl Lift<'_> {
         if is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
     }
 
+    /// [`Flags::MIN_PRECISION`] if an integer of this value's type needs only 16 bits.
+    ///
+    /// The IR's integers have no sign, so nothing says how a narrow result is widened again. Only
+    /// operations whose low bits follow from the low bits of their operands may take the flag, and
+    /// only because [`cut_to_width`](Self::cut_to_width) then clears the others.
+    #[inline]
+    pub(super) fn relaxed_integer(&self, op: Op, value: ValueId) -> Flags {
+        let is_relaxed = matches!(self.module.type_of(value), LlvmType::Integer(16))
+            && !self.entry.is_native_16_bit
+            && matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::IMad);
+        if is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
+    }
+
     #[inline(always)]
     fn binary(
         &mut self,
@@ -92,7 +105,7 @@ impl Lift<'_> {
         };
         // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on
         // them.
-        let flags = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
+        let flags = if op.has_guard() { Flags::GUARDED } else { self.relaxed_integer(op, first) };
         let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
         // A 16-bit integer that is held in 32 bits still takes its count modulo 16.
         let is_short_shift =
@@ -137,7 +150,7 @@ impl Lift<'_> {
     }
 
     fn test(&mut self, op: Op, a: Value, b: Value) -> Value {
-        self.b.emit(Inst::new(op, Type::BOOL, [a, b]))
+        self.b.binary(op, a, b)
     }
 
     fn compare(&mut self, predicate: Predicate, first: ValueId, b: ValueId) -> Result<Value> {
@@ -151,7 +164,10 @@ impl Lift<'_> {
             [a, b] = [a, b].map(|value| self.coerce(value, Scalar::I32, true));
         }
         [a, b] = [a, b].map(|value| self.with_sign(value, first, predicate.is_signed()));
-        Ok(self.holds(predicate, a, b))
+        self.b.precision = self.relaxed(first);
+        let holds = self.holds(predicate, a, b);
+        self.b.precision = Flags::empty();
+        Ok(holds)
     }
 
     fn holds(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
@@ -189,12 +205,12 @@ impl Lift<'_> {
     fn less_or(&mut self, other: Predicate, a: Value, b: Value) -> Value {
         let less = self.test(Op::FLt, a, b);
         let other = self.holds(other, a, b);
-        self.b.binary(Op::Or, less, other)
+        self.b.emit(Inst::new(Op::Or, Type::BOOL, [less, other]))
     }
 
     fn opposite(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         let holds = self.holds(predicate, a, b);
-        self.b.unary(Op::Not, holds)
+        self.b.emit(Inst::new(Op::Not, Type::BOOL, [holds]))
     }
 
     fn cast(&mut self, cast: Cast, result: ValueId, operand: ValueId) -> Result<Lifted> {
@@ -241,7 +257,10 @@ impl Lift<'_> {
             }
             (Cast::UiToFp | Cast::SiToFp, false, true) => {
                 let op = if is_signed { Op::SintToFloat } else { Op::UintToFloat };
-                convert(self, op, Flags::empty(), value, to)
+                // The flag would also narrow the operand, which must therefore have no more bits.
+                let is_short = *self.module.type_of(operand) == LlvmType::Integer(16);
+                let flags = if is_short { self.relaxed(result) } else { Flags::empty() };
+                convert(self, op, flags, value, to)
             }
             (Cast::Bitcast, ..) => self.same_bits(value, operand, result)?,
             _ => return Err(wrong_type()),
@@ -273,6 +292,7 @@ impl Lift<'_> {
 
     fn select(&mut self, condition: ValueId, a: ValueId, b: ValueId) -> Result<Lifted> {
         let condition = self.typed(condition, Type::BOOL)?;
+        let flags = self.relaxed(a);
         let a = self.lifted(a)?;
         let b = self.lifted(b)?;
         if a.form != b.form || matches!(a.form, Form::Lanes | Form::Row | Form::Unset) {
@@ -282,7 +302,7 @@ impl Lift<'_> {
         ensure!(ty == self.b.type_of(b.value), Invalid, "a select's operands differ in type");
         Ok(Lifted::new(
             a.form,
-            self.b.emit(Inst::new(Op::Select, ty, [condition, a.value, b.value])),
+            self.b.emit(Inst::new(Op::Select, ty, [condition, a.value, b.value]).with_flags(flags)),
         ))
     }
 

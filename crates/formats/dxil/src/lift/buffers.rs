@@ -2,7 +2,7 @@
 
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
-use crate::model::ValueId;
+use crate::model::{TypeId, ValueId};
 use crate::numbers::STATUS;
 use crate::opcode::Opcode;
 use dxshift_interface::{ResourceKind, Result, ensure, error, lane_runs};
@@ -10,13 +10,13 @@ use dxshift_ir::{Combine, Flags, Inst, Op, Scalar, Type, Value};
 
 impl Lift<'_> {
     /// The type of the members of the struct that a call gives.
+    pub(super) fn member_type(&self, result: ValueId) -> Option<TypeId> {
+        self.module.member_type(self.module.values.get(result.index())?.ty, 0)
+    }
+
+    /// The same as the IR has it.
     pub(super) fn member_scalar(&self, result: ValueId) -> Result<Scalar> {
-        let member = self
-            .module
-            .values
-            .get(result.index())
-            .and_then(|value| self.module.member_type(value.ty, 0));
-        member.and_then(|member| self.scalar_of(member)).ok_or_else(wrong_type)
+        self.member_type(result).and_then(|member| self.scalar_of(member)).ok_or_else(wrong_type)
     }
 
     /// The members that are extracted from the struct that a call gives.

@@ -5,7 +5,7 @@ use super::values::{Form, Lifted, wrong_type};
 use crate::model::{ValueId, ValueKind};
 use crate::opcode::Opcode;
 use dxshift_interface::{Result, SystemValue, bail, ensure, error};
-use dxshift_ir::{Barrier, Flags, Inst, Lane, Op, Scalar, Type, Value};
+use dxshift_ir::{Barrier, Inst, Lane, Op, Scalar, Type, Value};
 
 impl<'a> Lift<'a> {
     pub(super) fn call(
@@ -151,20 +151,6 @@ impl<'a> Lift<'a> {
             self.b.emit(Inst::new(Op::Barrier, Type::VOID, []).with_barrier(barrier));
         }
         Ok(Value::NONE)
-    }
-
-    /// [`Flags::PRECISE`] if the instruction at `index` is marked so.
-    pub(super) fn precision(&self, index: u32) -> Flags {
-        let attachments = &self.module.attachments;
-        // The limit keeps the cost of a call bounded, however much is attached to it.
-        const MOST_ATTACHMENTS: usize = 8;
-        let first = attachments.partition_point(|it| it.instruction < index);
-        let mut own = attachments[first..]
-            .iter()
-            .take(MOST_ATTACHMENTS)
-            .take_while(|attachment| attachment.instruction == index);
-        let is_precise = self.entry.is_precise || own.any(|it| Some(it.kind) == self.precise_kind);
-        if is_precise { Flags::PRECISE } else { Flags::empty() }
     }
 
     #[inline]

@@ -197,17 +197,20 @@ impl<'a> Lift<'a> {
                 let count: usize = self.phis(header).map(|phi| self.phi_type(phi).lanes()).sum();
                 self.tables.flow.labels[index] =
                     self.b.begin_loop((0..count).map(|step| first.offset(step)));
+                self.b.hint(self.loop_hint(header));
             }
             Step::If(block, side) => {
                 let condition = self.typed(self.branch_operand(block), Type::BOOL)?;
                 let condition =
                     if side == 0 { condition } else { self.b.unary(Op::Not, condition) };
                 self.b.begin_if(condition);
+                self.b.hint(self.branch_hint(block));
             }
             Step::Else => self.b.begin_else(),
             Step::Switch(block) => {
                 let selector = self.selector(block)?;
                 self.tables.flow.labels[index] = self.b.begin_switch(selector);
+                self.b.hint(self.branch_hint(block));
             }
             Step::Case(block, position) => self.case(block, position),
             Step::End(opener) if steps[opener as usize] == Step::Block(false) => {}

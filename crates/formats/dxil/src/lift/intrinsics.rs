@@ -34,7 +34,8 @@ impl Lift<'_> {
             *operand =
                 self.with_sign(*operand, self.arguments[0], matches!(op, Op::SMin | Op::SMax));
         }
-        let mut flags = self.relaxed(self.arguments[0]);
+        let mut flags =
+            self.relaxed(self.arguments[0]) | self.relaxed_integer(op, self.arguments[0]);
         flags.set(Flags::GUARDED, op.has_guard());
         if op == Op::FMad {
             flags |= self.precision(index);
@@ -133,7 +134,8 @@ impl Lift<'_> {
                 };
                 let value = self.float_argument(0)?;
                 let wide = self.coerce(value, Scalar::F32, false);
-                let derivative = self.b.derivative(op, fineness, wide);
+                let inst = Inst::new(op, Type::F32, [wide]).with_fineness(fineness);
+                let derivative = self.b.emit(inst.with_flags(self.relaxed(self.arguments[0])));
                 self.coerce(derivative, self.b.type_of(value).scalar(), false)
             }
             Ibfe | Ubfe => {

@@ -5,6 +5,7 @@
 //! taken on trust.
 
 mod arithmetic;
+mod attachments;
 mod buffers;
 mod calls;
 mod flow;
@@ -61,8 +62,7 @@ struct Lift<'a> {
     function: &'a Function,
     /// Whether the function computes patch constants.
     is_patch: bool,
-    /// The kind of attachment that marks a call as precise.
-    precise_kind: Option<u32>,
+    kinds: attachments::Kinds,
     /// The elements of all initializers so far.
     initialized: usize,
     /// The last block of the plan that returns.
@@ -131,11 +131,7 @@ impl Lifter {
         self.tables.stored.clear();
 
         let no_code = Function::default();
-        let precise_kind = module
-            .metadata_kinds
-            .iter()
-            .rfind(|&&(_, name)| module.text(name) == b"dx.precise")
-            .map(|&(kind, _)| kind);
+        let kinds = attachments::Kinds::of(module);
         let patch = self.entry.patch.map(|patch| (Some(patch), true));
         let main = (self.entry.main, false);
         for (value, is_patch) in std::iter::once(main).chain(patch) {
@@ -174,7 +170,7 @@ impl Lifter {
                 tables: &mut self.tables,
                 function,
                 is_patch,
-                precise_kind,
+                kinds,
                 initialized: 0,
                 last_return: 0,
                 queries: Vec::new(),

@@ -2,7 +2,7 @@
 
 use super::Lift;
 use super::values::{Form, Lifted};
-use crate::model::ValueId;
+use crate::model::{Type as LlvmType, ValueId};
 use crate::opcode::Opcode;
 use dxshift_interface::{ResourceKind, Result, ensure};
 use dxshift_ir::{Flags, Inst, Op, Scalar, TextureOperands, Type, Value};
@@ -29,6 +29,16 @@ impl Lift<'_> {
         Ok(self.b.binary_bits(Op::SShr, raised, 32 - bits))
     }
 
+    /// The flags of an access that gives texels.
+    fn texel_flags(&self, result: ValueId) -> Flags {
+        let is_half = |member| self.module[member] == LlvmType::Float(16);
+        let is_relaxed =
+            !self.entry.is_native_16_bit && self.member_type(result).is_some_and(is_half);
+        let mut flags = self.sparse_flag(result);
+        flags.set(Flags::MIN_PRECISION, is_relaxed);
+        flags
+    }
+
     pub(super) fn sample(&mut self, opcode: Opcode, result: ValueId) -> Result<Lifted> {
         use Opcode::*;
         let mut access = TextureOperands {
@@ -37,7 +47,7 @@ impl Lift<'_> {
             ..Default::default()
         };
         let kind = self.b.resource(access.texture).kind;
-        let flags = self.sparse_flag(result);
+        let flags = self.texel_flags(result);
         access.coordinate = self.vector(COORDINATE, Scalar::F32.times(kind.coordinate_lanes()))?;
         if matches!(opcode, TextureGather | TextureGatherCmp | TextureGatherRaw) {
             return self.gather(opcode, result, access);
@@ -89,7 +99,7 @@ impl Lift<'_> {
         mut access: TextureOperands,
     ) -> Result<Lifted> {
         let kind = self.b.resource(access.texture).kind;
-        let flags = self.sparse_flag(result);
+        let flags = self.texel_flags(result);
         if kind.dimensions() == 2 {
             access.offset = self.texel_offset(OFFSET, kind, GATHER_OFFSET_BITS)?;
         }
@@ -132,7 +142,7 @@ impl Lift<'_> {
         offset: Value,
     ) -> Lifted {
         let access = TextureOperands { texture, coordinate, level, offset, ..Default::default() };
-        let flags = self.sparse_flag(result);
+        let flags = self.texel_flags(result);
         let texel = self.b.texture(Op::Fetch, flags, 0, &access);
         let mut lifted = self.with_status(texel, flags);
         if self.b.type_of(texel).scalar() == Scalar::I64 {

@@ -190,8 +190,10 @@ impl Printer<'_> {
             module.attachments.partition_point(|it| (it.instruction as usize) < instruction);
         let following = module.attachments[first..].iter();
         for attachment in following.take_while(|it| it.instruction as usize == instruction) {
-            // Kinds are listed in the order of their numbers.
-            let kind = module.metadata_kinds.get(attachment.kind as usize);
+            // Kinds come in the order of their numbers, but a module may leave some out.
+            let kinds = &module.metadata_kinds;
+            let place = kinds.binary_search_by_key(&attachment.kind, |&(kind, _)| kind);
+            let kind = place.ok().map(|place| &kinds[place]);
             put!(self, ", ");
             self.name('!', module.text(kind.map(|&(_, name)| name).unwrap_or_default()));
             self.text.push(' ');

@@ -2,22 +2,68 @@
 
 use super::Assembly;
 use crate::model::{Attachment, Metadata, MetadataId, Span, TypeId, ValueId};
+use crate::numbers::attachment;
+use dxshift_ir::Hint;
 
-/// The number of the attachment `dx.precise`: the first after LLVM's own kinds.
-const PRECISE_KIND: u32 = 14;
+/// The kinds of attachment that are numbered here come after LLVM's own.
+const FIRST_KIND: u32 = 14;
 
 impl Assembly {
+    /// Puts a node on the last instruction.
+    fn attach(&mut self, kind_name: &str, node: MetadataId) {
+        let module = &self.module;
+        let mut kinds = module.metadata_kinds.iter();
+        let known = kinds.find(|(_, name)| module.text(*name) == kind_name.as_bytes());
+        let kind = known.map(|&(kind, _)| kind).unwrap_or_else(|| {
+            let kind = FIRST_KIND + self.module.metadata_kinds.len() as u32;
+            let name = self.text(kind_name);
+            self.module.metadata_kinds.push((kind, name));
+            kind
+        });
+        let instruction = self.module.instructions.len() as u32 - 1;
+        self.module.attachments.push(Attachment { instruction, kind, node });
+    }
+
     /// Marks the last instruction, which is a call, as precise.
     pub fn mark_precise(&mut self) {
         let node = self.precise.unwrap_or_else(|| {
             let one = self.meta_int(1);
-            let name = self.text("dx.precise");
-            self.module.metadata_kinds.push((PRECISE_KIND, name));
             self.node(&[one])
         });
         self.precise = Some(node);
-        let instruction = self.module.instructions.len() as u32 - 1;
-        self.module.attachments.push(Attachment { instruction, kind: PRECISE_KIND, node });
+        self.attach(attachment::PRECISE, node);
+    }
+
+    /// Gives the last instruction, which is a branch or a switch, a hint.
+    pub fn hint_branch(&mut self, hint: Hint) {
+        let code = match hint {
+            Hint::None => return,
+            Hint::Keep => attachment::BRANCH,
+            Hint::Straighten => attachment::FLATTEN,
+        };
+        let operands = [self.meta_text(attachment::BRANCH_HINTS), self.meta_int(code)];
+        let node = self.node_with_identity(&operands);
+        self.attach(attachment::BRANCH_HINTS, node);
+    }
+
+    /// Gives a hint to the loop whose back edge is the last instruction.
+    pub fn hint_loop(&mut self, hint: Hint) {
+        let name = self.meta_text(match hint {
+            Hint::None => return,
+            Hint::Keep => attachment::DO_NOT_UNROLL,
+            Hint::Straighten => attachment::UNROLL,
+        });
+        let wish = self.node(&[name]);
+        let node = self.node_with_identity(&[Some(wish)]);
+        self.attach(attachment::LOOP_HINTS, node);
+    }
+
+    /// A node whose first operand is itself, so that it equals no other.
+    fn node_with_identity(&mut self, operands: &[Option<MetadataId>]) -> MetadataId {
+        let itself = Some(MetadataId(self.module.metadata.len() as u32));
+        let operands = std::iter::once(itself).chain(operands.iter().copied());
+        let operands = Span::push(&mut self.module.nodes, operands);
+        self.metadata(Metadata::Distinct(operands))
     }
 
     fn metadata(&mut self, item: Metadata) -> MetadataId {
