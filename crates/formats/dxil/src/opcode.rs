@@ -2,6 +2,9 @@
 
 use dxshift_ir::Op;
 
+/// What the name of each operation's function starts with.
+pub(crate) const OPERATION_PREFIX: &[u8; 6] = b"dx.op.";
+
 /// The attribute that an operation's declaration has beside `nounwind`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Purity {

@@ -8,14 +8,10 @@ use dxshift_interface::{Result, ensure, error, limits};
 
 impl State<'_> {
     pub(super) fn current_function(&self) -> Option<usize> {
-        self.bodies.get(self.next_body.checked_sub(1)?).copied()
+        self.tables.bodies.get(self.next_body.checked_sub(1)?).copied()
     }
 
-    pub(super) fn function_block(
-        &mut self,
-        stream: &mut Stream<'_>,
-        fields: &mut Vec<u64>,
-    ) -> Result<()> {
+    pub(super) fn function_block(&mut self, stream: &mut Stream) -> Result<()> {
         self.next_body += 1;
         let function = self
             .current_function()
@@ -33,7 +29,7 @@ impl State<'_> {
         );
         let arguments = module.type_lists[parameters.range()]
             .iter()
-            .map(|&ty| Value { ty, kind: ValueKind::Argument });
+            .map(|&ty| Value::new(ty, ValueKind::Argument));
         module.functions[function].arguments = Span::push(&mut module.values, arguments);
         let first_block = module.blocks.len() as u32;
         let first = module.instructions.len() as u32;
@@ -43,45 +39,26 @@ impl State<'_> {
         let mut block_start = first;
         let outer = stream.enter(block::FUNCTION)?;
         loop {
-            match stream.next(fields)? {
-                Entry::Record(record::DECLARE_BLOCKS) if declared == 0 => {
-                    ([declared], _) = split(fields)?;
-                }
-                Entry::Record(code @ (record::DEBUG_LOCATION | record::DEBUG_LOCATION_AGAIN)) => {
-                    self.location(code, fields)?;
-                }
+            match stream.next()? {
                 Entry::Record(code) => {
                     let offset = self.base + stream.offset();
-                    if self.instruction(code, fields, declared, offset)?.terminates() {
-                        let end = self.module.instructions.len() as u32;
-                        self.module.blocks.push(Span { start: block_start, end });
-                        self.module.functions[function].blocks.end += 1;
-                        block_start = end;
+                    let fields = stream.fields();
+                    match code {
+                        record::DECLARE_BLOCKS if declared == 0 => ([declared], _) = split(fields)?,
+                        record::DEBUG_LOCATION | record::DEBUG_LOCATION_AGAIN => {
+                            self.location(code, fields)?
+                        }
+                        _ => {
+                            if self.instruction(code, fields, declared, offset)?.terminates() {
+                                let end = self.module.instructions.len() as u32;
+                                self.module.blocks.push(Span { start: block_start, end });
+                                self.module.functions[function].blocks.end += 1;
+                                block_start = end;
+                            }
+                        }
                     }
                 }
-                Entry::Block(id @ block::CONSTANTS) => {
-                    self.constant_type = None;
-                    self.records(stream, id, fields, Self::constant_record)?;
-                }
-                Entry::Block(id @ block::METADATA) => {
-                    self.records(stream, id, fields, Self::metadata_record)?
-                }
-                Entry::Block(id @ block::USE_ORDERS) if self.extent == Extent::Everything => {
-                    let start = self.module.block_orders.len();
-                    self.records(stream, id, fields, |state, code, fields| {
-                        state.use_order(function, code, fields)
-                    })?;
-                    self.module.block_orders[start..].sort_unstable_by_key(|&(block, _)| block);
-                }
-                Entry::Block(id @ block::SYMBOLS) if self.extent == Extent::Everything => {
-                    self.records(stream, id, fields, Self::symbol_record)?
-                }
-                Entry::Block(id @ block::ATTACHMENTS) => {
-                    self.records(stream, id, fields, |state, _, fields| {
-                        state.attachment(first, fields)
-                    })?;
-                }
-                Entry::Block(_) => stream.skip(),
+                Entry::Block(id) => self.inner_block(stream, id, function, first)?,
                 Entry::End => break,
             }
         }
@@ -91,14 +68,52 @@ impl State<'_> {
             && found != 0
             && block_start as usize == self.module.instructions.len();
         ensure!(is_whole, Invalid, "a function declares {declared} blocks but completes {found}");
-        self.check_references()
+        self.check_references()?;
+        while let Some((aggregate, member)) = self.tables.early_extractions.pop() {
+            self.module.values[aggregate.index()].note_extraction(member);
+        }
+        Ok(())
     }
 
+    /// A block inside that of a function, whose instructions start at `first`.
+    #[inline(never)]
+    fn inner_block(
+        &mut self,
+        stream: &mut Stream,
+        id: u32,
+        function: usize,
+        first: u32,
+    ) -> Result<()> {
+        match id {
+            block::CONSTANTS => self.constants_block(stream)?,
+            block::METADATA => self.records(stream, id, Self::metadata_record)?,
+            block::USE_ORDERS if self.extent == Extent::Everything => {
+                let start = self.module.block_orders.len();
+                self.records(stream, id, |state, code, stream| {
+                    state.use_order(function, code, stream.fields())
+                })?;
+                self.module.block_orders[start..].sort_unstable_by_key(|&(block, _)| block);
+            }
+            block::SYMBOLS if self.extent == Extent::Everything => {
+                self.records(stream, id, Self::symbol_record)?
+            }
+            block::ATTACHMENTS => {
+                self.read_postponed_kinds(stream)?;
+                self.records(stream, id, |state, _, stream| {
+                    state.attachment(first, stream.fields())
+                })?;
+            }
+            _ => stream.skip_block(),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
     fn location(&mut self, code: u32, fields: &[u64]) -> Result<()> {
         let location = if code == record::DEBUG_LOCATION {
             let ([line, column, scope, inlined_at], _) = split(fields)?;
-            let scope = self.metadata_id(scope);
-            let inlined_at = self.metadata_id(inlined_at);
+            let scope = self.metadata.metadata_id(scope);
+            let inlined_at = self.metadata.metadata_id(inlined_at);
             Some(Location {
                 instruction: 0,
                 line: line as u32,

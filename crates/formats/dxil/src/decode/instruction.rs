@@ -8,7 +8,21 @@ use crate::model::{
 };
 use dxshift_interface::{Result, bail, ensure, error, limits};
 
+/// What a call needs to know about the type of its function.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Signature {
+    result: Option<TypeId>,
+    parameters: Span,
+    /// Whether all parameters are known to be values, and not metadata.
+    takes_only_values: bool,
+}
+
+/// The parameters of a function are searched only up to this number, since many functions may
+/// share a long list.
+const MOST_PARAMETERS: usize = 32;
+
 /// The fields of an instruction that are still unread.
+#[derive(Clone)]
 struct Fields<'f> {
     rest: &'f [u64],
     /// The number of the instruction's result, from which operands count back.
@@ -47,6 +61,18 @@ impl State<'_> {
         }
     }
 
+    pub(super) fn signature_of(&self, function: TypeId) -> Option<Signature> {
+        let module = &*self.module;
+        let Type::Function(result, parameters) = module[function] else { return None };
+        let is_value = |&ty: &TypeId| !matches!(module[ty], Type::Metadata);
+        Some(Signature {
+            result: (!matches!(module[result], Type::Void)).then_some(result),
+            parameters,
+            takes_only_values: parameters.len() <= MOST_PARAMETERS
+                && module.type_list(parameters).iter().all(is_value),
+        })
+    }
+
     #[inline]
     fn target(&mut self, field: u64, blocks: u64) -> Result<()> {
         ensure!(field < blocks, Invalid, "block {field} does not exist");
@@ -54,6 +80,7 @@ impl State<'_> {
         Ok(())
     }
 
+    #[inline]
     fn member(&self, aggregate: TypeId, index: u64) -> Result<TypeId> {
         self.module
             .member_type(aggregate, index)
@@ -99,6 +126,13 @@ impl State<'_> {
                     ty = self.member(ty, index)?;
                     self.module.operands.push(ValueId(index as u32));
                 }
+                if let [member] = *fields.rest {
+                    let aggregate = self.module.operands[start];
+                    match self.module.values.get_mut(aggregate.index()) {
+                        Some(aggregate) => aggregate.note_extraction(member as u32),
+                        None => self.tables.early_extractions.push((aggregate, member as u32)),
+                    }
+                }
                 (Operation::ExtractValue, Some(ty))
             }
             record::CAST => {
@@ -122,7 +156,9 @@ impl State<'_> {
                 self.operand(fields)?;
                 self.typed_operand(fields)?;
                 // The record has the condition last, and the model has it first.
-                self.module.operands[start..].rotate_right(1);
+                if let [a, b, condition] = &mut self.module.operands[start..] {
+                    [*a, *b, *condition] = [*condition, *a, *b];
+                }
                 (Operation::Select, Some(ty))
             }
             record::PHI => {
@@ -151,15 +187,14 @@ impl State<'_> {
                 }
                 (Operation::Branch, None)
             }
-            _ => self.rare_instruction(code, fields, blocks)?,
+            // A copy lets the fields of the other instructions stay in registers.
+            _ => self.rare_instruction(code, &mut fields.clone(), blocks)?,
         };
         let module = &mut *self.module;
         let mut result = ValueId::NONE;
         if let Some(ty) = ty {
             result = ValueId(module.values.len() as u32);
-            module
-                .values
-                .push(Value { ty, kind: ValueKind::Result(module.instructions.len() as u32) });
+            module.values.push(Value::new(ty, ValueKind::Result(module.instructions.len() as u32)));
         }
         let operands = Span { start: start as u32, end: module.operands.len() as u32 };
         module.instructions.push(Instruction {
@@ -184,34 +219,45 @@ impl State<'_> {
         }
         let callee = self.operand(fields)?;
         // Its type says which arguments are metadata, so it cannot be taken on trust.
-        let callee = self
-            .module
-            .values
-            .get(callee.index())
-            .ok_or_else(|| error!(Invalid, "a callee is not defined"))?
-            .ty;
-        let (signature, _) = self.pointee(callee)?;
-        let Type::Function(result, parameters) = self.module[signature] else {
-            bail!(Invalid, "what is called is not a function");
+        let callee = self.module.values.get(callee.index());
+        let callee = callee.ok_or_else(|| error!(Invalid, "a callee is not defined"))?;
+        let signature = match callee.kind {
+            ValueKind::Function(index) => self.tables.signatures[index as usize],
+            _ => self
+                .signature_of(self.pointee(callee.ty)?.0)
+                .ok_or_else(|| error!(Invalid, "what is called is not a function"))?,
         };
         ensure!(
-            fields.rest.len() == parameters.len(),
+            fields.rest.len() == signature.parameters.len(),
             Invalid,
             "a call has the wrong number of arguments"
         );
-        let module = &mut *self.module;
-        let arguments = fields.rest.iter().zip(&module.type_lists[parameters.range()]).map(
-            |(&distance, ty)| {
-                let is_metadata = matches!(module.types[ty.index()], Type::Metadata);
-                let numbering = if is_metadata { &mut self.metadata } else { &mut self.values };
-                ValueId(numbering.position(fields.next_value.wrapping_sub(distance as u32)))
-            },
-        );
-        module.operands.extend(arguments);
-        let has_result = !matches!(module[result], Type::Void);
-        Ok((Operation::Call(attributes as u16), has_result.then_some(result)))
+        let next_value = fields.next_value;
+        let numbers = fields.rest.iter().map(|&distance| next_value.wrapping_sub(distance as u32));
+        if signature.takes_only_values {
+            // A copy stays in registers.
+            let mut values = self.values;
+            for number in numbers {
+                self.module.operands.push(ValueId(values.position(number)));
+            }
+            self.values.needed = values.needed;
+        } else {
+            self.mixed_arguments(numbers, signature.parameters);
+        }
+        Ok((Operation::Call(attributes as u16), signature.result))
     }
 
+    #[cold]
+    fn mixed_arguments(&mut self, numbers: impl Iterator<Item = u32>, parameters: Span) {
+        let module = &mut *self.module;
+        for (number, ty) in numbers.zip(&module.type_lists[parameters.range()]) {
+            let is_metadata = matches!(module.types[ty.index()], Type::Metadata);
+            let numbering = if is_metadata { &mut self.metadata } else { &mut self.values };
+            module.operands.push(ValueId(numbering.position(number)));
+        }
+    }
+
+    #[inline(never)]
     fn rare_instruction(
         &mut self,
         code: u32,
@@ -266,6 +312,7 @@ impl State<'_> {
                 (Operation::Alloca(alignment_of(alignment)), Some(pointer))
             }
             record::ATOMIC => {
+                self.module.has_atomics = true;
                 let pointer = self.typed_operand(fields)?;
                 self.operand(fields)?;
                 let atomic = coded(fields.next()?, Atomic::from_code)?;
@@ -273,6 +320,7 @@ impl State<'_> {
                 (Operation::Atomic(atomic), Some(ty))
             }
             record::COMPARE_EXCHANGE => {
+                self.module.has_atomics = true;
                 self.typed_operand(fields)?;
                 let members = [self.typed_operand(fields)?, self.boolean()];
                 self.operand(fields)?;

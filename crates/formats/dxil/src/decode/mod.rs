@@ -1,5 +1,6 @@
 //! Bitcode to a [`Module`].
 
+mod bits;
 mod function;
 mod instruction;
 mod stream;
@@ -10,45 +11,77 @@ use crate::bitcode::{self, block, explicit_type};
 use crate::model::{
     Function, Global, MetadataId, Module, Span, Type, TypeId, Value, ValueId, ValueKind,
 };
+use dxshift_container::PendingChecksum;
 use dxshift_interface::{Error, Result, bail, ensure, error};
 use foldhash::HashMap;
-use stream::{Abbreviations, Entry, Stream};
+use stream::{Buffers, Entry, Stream, Unread};
 
 /// Decodes programs, keeping its allocations between them.
 #[derive(Debug, Default)]
 pub struct Decoder {
     module: Module,
-    abbreviations: Abbreviations,
-    fields: Vec<u64>,
-    pointers: HashMap<(TypeId, u32), TypeId>,
+    buffers: Buffers,
+    tables: Tables,
+}
+
+/// What decoding keeps beside the module.
+#[derive(Debug, Default)]
+struct Tables {
+    /// The pointer to each type in the default address space, as far as any is known.
+    plain_pointers: Vec<Option<TypeId>>,
+    other_pointers: HashMap<(TypeId, u32), Option<TypeId>>,
+    /// The functions that have code, in the order of their blocks.
+    bodies: Vec<usize>,
+    /// For each function, what a call needs to know.
+    signatures: Vec<instruction::Signature>,
+    /// The records that name kinds of attachment. Most modules have no attachment.
+    postponed_kinds: Vec<Unread>,
+    /// The aggregate and the member of each extraction that precedes its aggregate.
+    early_extractions: Vec<(ValueId, u32)>,
 }
 
 impl Decoder {
     /// Decodes a whole program.
     pub fn decode(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, Extent::Everything)
+        self.run(program, Extent::Everything, &mut PendingChecksum::none())
     }
 
-    /// Decodes all that decides what a program computes.
-    pub fn decode_code(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, Extent::Code)
+    /// Decodes all that decides what a program computes, and works on a checksum meanwhile.
+    ///
+    /// Types get no names, and the name of an operation's function ends after `dx.op.`.
+    pub(crate) fn decode_code(
+        &mut self,
+        program: &Program<'_>,
+        checksum: &mut PendingChecksum<'_>,
+    ) -> Result<&Module> {
+        self.run(program, Extent::Code, checksum)
     }
 
     /// Decodes all of a program but the code of its functions.
     pub fn decode_declarations(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, Extent::Declarations)
+        self.run(program, Extent::Declarations, &mut PendingChecksum::none())
     }
 
-    fn run(&mut self, program: &Program<'_>, extent: Extent) -> Result<&Module> {
+    fn run(
+        &mut self,
+        program: &Program<'_>,
+        extent: Extent,
+        checksum: &mut PendingChecksum<'_>,
+    ) -> Result<&Module> {
         self.module.clear();
-        self.pointers.clear();
-        let mut stream = Stream::new(program.bitcode, &mut self.abbreviations);
+        let tables = &mut self.tables;
+        tables.plain_pointers.clear();
+        tables.other_pointers.clear();
+        tables.bodies.clear();
+        tables.signatures.clear();
+        tables.postponed_kinds.clear();
+        tables.early_extractions.clear();
+        let mut stream = Stream::new(program.bitcode, &mut self.buffers, checksum);
         let mut state = State {
             module: &mut self.module,
-            pointers: &mut self.pointers,
+            tables,
             base: program.offset,
             extent,
-            bodies: Vec::new(),
             next_body: 0,
             values: Numbering::MODULE,
             metadata: Numbering::MODULE,
@@ -56,9 +89,9 @@ impl Decoder {
             constant_type: None,
             boolean: None,
         };
-        let result = match stream.next(&mut self.fields) {
+        let result = match stream.next() {
             Ok(Entry::Block(block::MODULE)) if program.bitcode.starts_with(&bitcode::MAGIC) => {
-                state.module_block(&mut stream, &mut self.fields)
+                state.module_block(&mut stream)
             }
             _ => Err(error!(Invalid, "the program is not an LLVM module")),
         };
@@ -90,6 +123,12 @@ impl Numbering {
         position as u32
     }
 
+    /// The metadata that a field names by its number plus 1.
+    #[inline]
+    fn metadata_id(&mut self, field: u64) -> Option<MetadataId> {
+        field.checked_sub(1).map(|number| MetadataId(self.position(number as u32)))
+    }
+
     fn begin_function(&mut self, length: usize) {
         self.first_local = self.first_local.min(length as u32);
         self.shift = length as u32 - self.first_local;
@@ -106,12 +145,10 @@ enum Extent {
 
 struct State<'a> {
     module: &'a mut Module,
-    pointers: &'a mut HashMap<(TypeId, u32), TypeId>,
+    tables: &'a mut Tables,
     /// Where the bitcode starts in the file.
     base: usize,
     extent: Extent,
-    /// The functions that have code, in the order of their blocks.
-    bodies: Vec<usize>,
     next_body: usize,
     values: Numbering,
     metadata: Numbering,
@@ -150,80 +187,97 @@ fn alignment_of(field: u64) -> u8 {
 }
 
 /// The enum that a field stands for.
-#[inline]
-fn coded<T>(field: u64, from_code: fn(u32) -> Option<T>) -> Result<T> {
+#[inline(always)]
+fn coded<T>(field: u64, from_code: impl Fn(u32) -> Option<T>) -> Result<T> {
     from_code(field as u32)
         .ok_or_else(|| error!(Invalid, "{field} is not the code of an operation"))
 }
 
 impl State<'_> {
-    fn module_block(&mut self, stream: &mut Stream<'_>, fields: &mut Vec<u64>) -> Result<()> {
+    fn module_block(&mut self, stream: &mut Stream) -> Result<()> {
         stream.enter(block::MODULE)?;
         loop {
-            match stream.next(fields)? {
+            match stream.next()? {
                 Entry::End => return self.check_references(),
-                Entry::Record(code) => self.module_record(code, fields)?,
+                Entry::Record(code) => self.module_record(code, stream)?,
                 Entry::Block(block::INFO) => {
                     let outer = stream.enter(block::INFO)?;
-                    stream.block_info(fields)?;
+                    stream.block_info()?;
                     stream.leave(outer);
                 }
                 Entry::Block(block::FUNCTION) if self.extent != Extent::Declarations => {
-                    self.function_block(stream, fields)?
+                    self.function_block(stream)?
                 }
                 Entry::Block(block::TYPES) if self.module.types.is_empty() => {
-                    self.records(stream, block::TYPES, fields, Self::type_record)?;
+                    self.records(stream, block::TYPES, Self::type_record)?;
                     self.index_types()?;
                 }
                 Entry::Block(id @ (block::ATTRIBUTES | block::ATTRIBUTE_GROUPS)) => {
-                    self.records(stream, id, fields, Self::attribute_record)?;
+                    self.records(stream, id, |state, code, stream| {
+                        state.attribute_record(code, stream.fields())
+                    })?;
                 }
-                Entry::Block(id @ block::CONSTANTS) => {
-                    self.records(stream, id, fields, Self::constant_record)?
-                }
+                Entry::Block(block::CONSTANTS) => self.constants_block(stream)?,
                 Entry::Block(id @ block::METADATA) => {
-                    self.records(stream, id, fields, Self::metadata_record)?
+                    self.records(stream, id, Self::metadata_record)?
                 }
                 Entry::Block(id @ block::SYMBOLS) => {
-                    self.records(stream, id, fields, Self::symbol_record)?
+                    self.records(stream, id, Self::symbol_record)?
                 }
-                Entry::Block(_) => stream.skip(),
+                Entry::Block(_) => stream.skip_block(),
             }
         }
     }
 
     /// Reads a block that holds only records.
+    #[inline(never)]
     fn records(
         &mut self,
-        stream: &mut Stream<'_>,
+        stream: &mut Stream,
         id: u32,
-        fields: &mut Vec<u64>,
-        record: impl Fn(&mut Self, u32, &[u64]) -> Result<()>,
+        record: impl Fn(&mut Self, u32, &mut Stream) -> Result<()>,
     ) -> Result<()> {
         let outer = stream.enter(id)?;
         loop {
-            match stream.next(fields)? {
+            match stream.next()? {
                 Entry::End => break,
-                Entry::Record(code) => record(self, code, fields)?,
-                Entry::Block(_) => stream.skip(),
+                Entry::Record(code) => record(self, code, stream)?,
+                Entry::Block(_) => stream.skip_block(),
             }
         }
         stream.leave(outer);
         Ok(())
     }
 
-    fn module_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
+    fn constants_block(&mut self, stream: &mut Stream) -> Result<()> {
+        self.constant_type = None;
+        self.records(stream, block::CONSTANTS, |state, code, stream| {
+            state.constant_record(code, stream.fields())
+        })
+    }
+
+    fn module_record(&mut self, code: u32, stream: &mut Stream) -> Result<()> {
         match code {
             bitcode::module::VERSION => {
-                ensure!(fields == [1], Invalid, "the bitcode is not from LLVM 3.7")
+                ensure!(stream.fields() == [1], Invalid, "the bitcode is not from LLVM 3.7")
             }
-            bitcode::module::TRIPLE => self.module.triple = self.text(fields),
-            bitcode::module::DATA_LAYOUT => self.module.data_layout = self.text(fields),
-            bitcode::module::GLOBAL => self.global_record(fields)?,
-            bitcode::module::FUNCTION => self.function_record(fields)?,
+            bitcode::module::TRIPLE => self.module.triple = self.description(stream),
+            bitcode::module::DATA_LAYOUT => self.module.data_layout = self.description(stream),
+            bitcode::module::GLOBAL => self.global_record(stream.fields())?,
+            bitcode::module::FUNCTION => self.function_record(stream.first_fields()?)?,
             _ => {}
         }
+        stream.skip_record();
         Ok(())
+    }
+
+    /// A record that is a text on which the code does not depend.
+    fn description(&mut self, stream: &mut Stream) -> Span {
+        if self.extent == Extent::Code {
+            stream.skip_record();
+            return Span::default();
+        }
+        stream.text(0, &mut self.module.text)
     }
 
     fn global_record(&mut self, fields: &[u64]) -> Result<()> {
@@ -249,26 +303,28 @@ impl State<'_> {
             // It comes after the section, the visibility and the thread model.
             unnamed_address: rest.get(3).is_some_and(|&field| field != 0),
         };
-        self.module.values.push(Value { ty: pointer, kind });
+        self.module.values.push(Value::new(pointer, kind));
         self.module.globals.push(global);
         Ok(())
     }
 
-    fn function_record(&mut self, fields: &[u64]) -> Result<()> {
-        let ([ty, _convention, is_declaration, linkage, attributes], _) = split(fields)?;
+    fn function_record(&mut self, fields: [u64; 5]) -> Result<()> {
+        let [ty, _convention, is_declaration, linkage, attributes] = fields;
         let mut ty = self.type_id(ty)?;
         if let Type::Pointer(pointee, _) = self.module[ty] {
             ty = pointee;
         }
-        let is_signature = matches!(self.module[ty], Type::Function(..));
-        ensure!(is_signature, Invalid, "a function's type is not a signature");
+        let signature = self.signature_of(ty);
+        let signature =
+            signature.ok_or_else(|| error!(Invalid, "a function's type is not a signature"))?;
+        self.tables.signatures.push(signature);
         let pointer = self.pointer_to(ty, 0);
         let index = self.module.functions.len();
         if is_declaration == 0 {
-            self.bodies.push(index);
+            self.tables.bodies.push(index);
         }
         let value = ValueId(self.module.values.len() as u32);
-        self.module.values.push(Value { ty: pointer, kind: ValueKind::Function(index as u32) });
+        self.module.values.push(Value::new(pointer, ValueKind::Function(index as u32)));
         self.module.functions.push(Function {
             value,
             ty,
@@ -305,23 +361,29 @@ impl State<'_> {
         ValueId(self.values.position(number as u32))
     }
 
-    /// The metadata that a field names by its number plus 1.
-    #[inline]
-    fn metadata_id(&mut self, field: u64) -> Option<MetadataId> {
-        field.checked_sub(1).map(|number| MetadataId(self.metadata.position(number as u32)))
-    }
-
     fn add_type(&mut self, ty: Type) -> TypeId {
         self.module.types.push(ty);
         TypeId(self.module.types.len() as u32 - 1)
     }
 
+    /// Where the pointer to a type is noted.
+    fn known_pointer(&mut self, pointee: TypeId, space: u32) -> &mut Option<TypeId> {
+        if space != 0 {
+            return self.tables.other_pointers.entry((pointee, space)).or_default();
+        }
+        let pointers = &mut self.tables.plain_pointers;
+        if pointers.len() <= pointee.index() {
+            pointers.resize(self.module.types.len(), None);
+        }
+        &mut pointers[pointee.index()]
+    }
+
     fn pointer_to(&mut self, pointee: TypeId, space: u32) -> TypeId {
-        if let Some(&known) = self.pointers.get(&(pointee, space)) {
+        if let Some(known) = *self.known_pointer(pointee, space) {
             return known;
         }
         let pointer = self.add_type(Type::Pointer(pointee, space));
-        self.pointers.insert((pointee, space), pointer);
+        *self.known_pointer(pointee, space) = Some(pointer);
         pointer
     }
 }

@@ -1,32 +1,41 @@
 //! The bitstream: blocks, abbreviations and records.
+//!
+//! [`Stream::next`] reads no more of a record than its code and the fields that an abbreviation
+//! names one by one. The list that ends it is then read as numbers, read as text, or skipped.
 
-use crate::bitcode::{CHAR6, SET_BLOCK, block, encoding, entry};
+use super::bits::{Bits, Encoding};
+use super::too_short;
+use crate::bitcode::{SET_BLOCK, block, encoding, entry};
 use crate::model::Span;
-use dxshift_interface::{Result, bail, ensure};
+use dxshift_container::PendingChecksum;
+use dxshift_interface::{Error, Result, bail, ensure, error};
 
-/// The bits of four six-bit chunks, which most numbers fit in.
-const SHORT_BITS: u32 = 24;
-
-/// One operand of an abbreviation.
+/// What follows the single fields of an abbreviation.
 #[derive(Clone, Copy, Debug)]
-enum Encoding {
-    Literal(u64),
-    Fixed(u32),
-    Variable(u32),
-    Char6,
-    /// The next encoding is that of the elements.
-    Array,
+enum Ending {
+    Nothing,
+    Array(Encoding),
     Blob,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Abbreviation {
+    code: Encoding,
+    /// The single fields, in `encodings`.
+    fields: Span,
+    ending: Ending,
 }
 
 /// The allocations of a stream.
 #[derive(Debug, Default)]
-pub(super) struct Abbreviations {
+pub(super) struct Buffers {
     encodings: Vec<Encoding>,
-    /// Those of all open blocks.
-    open: Vec<Span>,
+    /// The abbreviations of all open blocks.
+    open: Vec<Abbreviation>,
     /// Those that every block with an id starts with.
-    shared: [Vec<Span>; block::TYPES as usize + 1],
+    shared: [Vec<Abbreviation>; block::TYPES as usize + 1],
+    /// Room for the fields of a record. It never shrinks.
+    fields: Vec<u64>,
 }
 
 /// What comes next in a block.
@@ -34,7 +43,7 @@ pub(super) enum Entry {
     End,
     /// A block with this id, to be entered or skipped.
     Block(u32),
-    /// A record with this code.
+    /// A record with this code, to be read or skipped.
     Record(u32),
 }
 
@@ -44,177 +53,98 @@ pub(super) struct Outer {
     first: usize,
 }
 
-pub(super) struct Stream<'a> {
+/// A list of numbers that has not been read.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Unread {
+    position: usize,
+    count: usize,
+    encoding: Encoding,
+}
+
+pub(super) struct Stream<'a, 'c> {
     bits: Bits<'a>,
+    buffers: &'a mut Buffers,
+    /// It gets a portion of work at each entry.
+    checksum: &'a mut PendingChecksum<'c>,
     /// Bits in an abbreviation id.
     width: u32,
     /// The current block's first entry of `open`.
     first: usize,
-    abbreviations: &'a mut Abbreviations,
     /// Where the last entry started, in bits.
     start: usize,
     /// How many more fields there may be. Literals take no bits, so they could outgrow the input.
     budget: usize,
-}
-
-/// A position in the input. Past the end it reads zeros.
-#[derive(Clone, Copy)]
-struct Bits<'a> {
-    bytes: &'a [u8],
-    position: usize,
-}
-
-impl<'a> Bits<'a> {
-    /// At least the next 57 bits.
-    #[inline(always)]
-    fn peek(&self) -> u64 {
-        let start = self.position / 8;
-        let word = match self.bytes.get(start..start + 8) {
-            Some(bytes) => u64::from_le_bytes(bytes.try_into().unwrap_or_default()),
-            None => last_word(self.bytes, start),
-        };
-        word >> (self.position % 8)
-    }
-
-    #[inline(always)]
-    fn fixed(&mut self, width: u32) -> u64 {
-        let value = self.peek() & ((1 << width) - 1);
-        self.position += width as usize;
-        value
-    }
-
-    #[inline(always)]
-    fn variable(&mut self, width: u32) -> u64 {
-        // The top bit of a chunk says that another one follows.
-        let more = 1 << (width - 1);
-        let mut chunk = self.fixed(width);
-        let mut value = chunk & (more - 1);
-        let mut shift = 0;
-        while chunk & more != 0 && shift < 64 {
-            chunk = self.fixed(width);
-            shift += width - 1;
-            value |= (chunk & (more - 1)).unbounded_shl(shift);
-        }
-        value
-    }
-
-    /// A number in six-bit chunks. Most of a file is these, and a branch for each chunk would be
-    /// mispredicted.
-    #[inline(always)]
-    fn variable6(&mut self) -> u64 {
-        let (value, length) = short_variable6(self.peek());
-        if length > SHORT_BITS {
-            return self.variable(6);
-        }
-        self.position += length as usize;
-        value
-    }
-
-    #[inline(always)]
-    fn scalar(&mut self, encoding: Encoding) -> u64 {
-        match encoding {
-            Encoding::Literal(value) => value,
-            Encoding::Fixed(width) => self.fixed(width),
-            Encoding::Variable(6) => self.variable6(),
-            Encoding::Variable(width) => self.variable(width),
-            _ => CHAR6[self.fixed(6) as usize].into(),
-        }
-    }
-
-    /// Takes two numbers from each load, because each load has to wait for the length of the number
-    /// before.
-    #[inline(always)]
-    fn fill_variable6(&mut self, fields: &mut Vec<u64>, count: usize) {
-        for _ in 0..count / 2 {
-            let word = self.peek();
-            let (first, length) = short_variable6(word);
-            let (second, further) = short_variable6(word >> (length % 64));
-            if length.max(further) <= SHORT_BITS {
-                self.position += (length + further) as usize;
-                fields.extend_from_slice(&[first, second]);
-            } else {
-                fields.extend([self.variable(6), self.variable(6)]);
-            }
-        }
-        if count % 2 == 1 {
-            fields.push(self.variable6());
-        }
-    }
-
-    /// Skips `count` numbers of `width` bits, and gives them.
-    #[inline(always)]
-    fn run(&mut self, count: usize, width: u32) -> impl Iterator<Item = u64> + use<'a> {
-        let Self { bytes, position } = *self;
-        self.position += count * width as usize;
-        (0..count).map(move |index| {
-            Self { bytes, position: position + index * width as usize }.fixed(width)
-        })
-    }
-
-    fn align(&mut self) {
-        self.position = self.position.next_multiple_of(32);
-    }
-
-    /// A number of things that each take at least one bit.
-    #[inline(always)]
-    fn count(&mut self) -> Result<usize> {
-        let count = self.variable6();
-        let left = (8 * self.bytes.len()).saturating_sub(self.position);
-        ensure!(count <= left as u64, Invalid, "a record is longer than the bitcode");
-        Ok(count as usize)
-    }
-}
-
-/// The number in six-bit chunks that a word starts with, and its bits. It is wrong if those are
-/// more than [`SHORT_BITS`].
-#[inline(always)]
-fn short_variable6(word: u64) -> (u64, u32) {
-    // The top bits of the first four chunks. The first that is clear ends the number.
-    const MORE_BITS: u64 = 0x82_0820;
-    let last_chunks = !word & MORE_BITS | 1 << SHORT_BITS;
-    let word = word & (last_chunks ^ (last_chunks - 1));
-    // This closes the gaps between the five low bits of each chunk.
-    let value = word & 0x1f | word >> 1 & 0x3e0 | word >> 2 & 0x7c00 | word >> 3 & 0xf_8000;
-    (value, last_chunks.trailing_zeros() + 1)
+    /// How many fields of the current record have been read.
+    read: usize,
+    /// How many follow those, and their encoding.
+    unread: usize,
+    encoding: Encoding,
 }
 
 #[cold]
-fn last_word(bytes: &[u8], start: usize) -> u64 {
-    bytes
-        .get(start..)
-        .unwrap_or_default()
-        .iter()
-        .rfold(0, |word, &byte| word << 8 | u64::from(byte))
+fn malformed() -> Error {
+    error!(Invalid, "an abbreviation is malformed")
 }
 
-impl<'a> Stream<'a> {
+/// The first `count` entries of a buffer, which grows if it has fewer.
+#[inline(always)]
+fn room(buffer: &mut Vec<u64>, count: usize) -> &mut [u64] {
+    if buffer.len() < count {
+        grow(buffer, count);
+    }
+    &mut buffer[..count]
+}
+
+#[cold]
+fn grow(buffer: &mut Vec<u64>, count: usize) {
+    buffer.resize(count.max(128), 0);
+}
+
+/// A number of things that each take at least one bit.
+#[inline(always)]
+fn count(bits: &mut Bits) -> Result<usize> {
+    let count = bits.variable(6);
+    ensure!(count <= bits.left() as u64, Invalid, "a record is longer than the bitcode");
+    Ok(count as usize)
+}
+
+impl<'a, 'c> Stream<'a, 'c> {
     /// A stream just after the magic number.
-    pub fn new(bytes: &'a [u8], abbreviations: &'a mut Abbreviations) -> Self {
-        abbreviations.encodings.clear();
-        abbreviations.open.clear();
-        for list in &mut abbreviations.shared {
+    pub fn new(
+        bytes: &'a [u8],
+        buffers: &'a mut Buffers,
+        checksum: &'a mut PendingChecksum<'c>,
+    ) -> Self {
+        buffers.encodings.clear();
+        buffers.open.clear();
+        for list in &mut buffers.shared {
             list.clear();
         }
         Self {
             bits: Bits { bytes, position: 32 },
+            buffers,
+            checksum,
             width: 2,
             first: 0,
-            abbreviations,
             start: 0,
             budget: 8 * bytes.len(),
+            read: 0,
+            unread: 0,
+            encoding: Encoding::Variable6,
         }
     }
 
     /// The byte at which the last entry started.
+    #[inline]
     pub fn offset(&self) -> usize {
         (self.start / 8).min(self.bits.bytes.len())
     }
 
-    /// Reads up to the next record or block. A record's fields replace `fields`.
+    /// Reads up to the next record or block.
     #[inline(always)]
-    pub fn next(&mut self, fields: &mut Vec<u64>) -> Result<Entry> {
+    pub fn next(&mut self) -> Result<Entry> {
         loop {
-            if let Some(entry) = self.step(fields)? {
+            if let Some(entry) = self.step()? {
                 return Ok(entry);
             }
         }
@@ -222,79 +152,152 @@ impl<'a> Stream<'a> {
 
     /// Gives nothing for the definition of an abbreviation.
     #[inline(always)]
-    fn step(&mut self, fields: &mut Vec<u64>) -> Result<Option<Entry>> {
+    fn step(&mut self) -> Result<Option<Entry>> {
+        debug_assert_eq!(self.unread, 0, "a record is neither read nor skipped");
+        self.checksum.advance();
+        // A copy stays in registers.
         let mut bits = self.bits;
         self.start = bits.position;
         ensure!(bits.position < 8 * bits.bytes.len(), Invalid, "the bitcode ends inside a block");
-        fields.clear();
-        let entry = match bits.fixed(self.width) as u32 {
-            entry::UNABBREVIATED => {
-                let code = bits.variable6();
-                let count = bits.count()?;
-                bits.fill_variable6(fields, count);
-                Entry::Record(code as u32)
-            }
-            entry::END_BLOCK => {
-                bits.align();
-                Entry::End
-            }
-            entry::ENTER_BLOCK => Entry::Block(bits.variable(8) as u32),
-            entry::DEFINE_ABBREVIATION => {
-                self.bits = bits;
-                self.define()?;
-                return Ok(None);
-            }
-            id => {
-                let index = (id - entry::FIRST_ABBREVIATION) as usize;
-                return Ok(Some(Entry::Record(self.abbreviated(bits, index, fields)?)));
-            }
+        let id = bits.fixed(self.width) as u32;
+        let entry = if id == entry::UNABBREVIATED {
+            let code = bits.variable(6);
+            self.read = 0;
+            self.unread = count(&mut bits)?;
+            self.encoding = Encoding::Variable6;
+            Entry::Record(code as u32)
+        } else if let Some(index) = id.checked_sub(entry::FIRST_ABBREVIATION) {
+            Entry::Record(self.abbreviated(&mut bits, index as usize)?)
+        } else if id == entry::END_BLOCK {
+            bits.align();
+            Entry::End
+        } else if id == entry::ENTER_BLOCK {
+            Entry::Block(bits.variable(8) as u32)
+        } else {
+            self.bits = bits;
+            self.define()?;
+            return Ok(None);
         };
-        self.bits = bits;
+        self.bits.position = bits.position;
         Ok(Some(entry))
     }
 
+    /// Gives the record's code.
     #[inline(always)]
-    fn abbreviated(
-        &mut self,
-        mut bits: Bits<'a>,
-        index: usize,
-        fields: &mut Vec<u64>,
-    ) -> Result<u32> {
-        let Some(span) = self.abbreviations.open.get(self.first + index) else {
+    fn abbreviated(&mut self, bits: &mut Bits, index: usize) -> Result<u32> {
+        let Buffers { open, encodings, fields, .. } = &mut *self.buffers;
+        let Some(abbreviation) = open.get(self.first + index) else {
             bail!(Invalid, "abbreviation {index} is not defined");
         };
-        let encodings = &self.abbreviations.encodings[span.range()];
-        // `define` accepts no empty abbreviation, and an array only before the last encoding.
-        let code = bits.scalar(encodings[0]);
-        for &encoding in &encodings[1..] {
-            match (encoding, encodings[encodings.len() - 1]) {
-                (Encoding::Array, element) => {
-                    let count = bits.count()?;
-                    match element {
-                        Encoding::Fixed(width) => fields.extend(bits.run(count, width)),
-                        Encoding::Char6 => fields.extend(
-                            bits.run(count, 6).map(|code| u64::from(CHAR6[code as usize % 64])),
-                        ),
-                        _ => {
-                            for _ in 0..count {
-                                fields.push(bits.scalar(element));
-                            }
-                        }
-                    }
-                    break;
-                }
-                (Encoding::Blob, _) => {
-                    let count = bits.count()?;
-                    bits.align();
-                    fields.extend(bits.run(count, 8));
-                    bits.align();
-                }
-                _ => fields.push(bits.scalar(encoding)),
-            }
+        let code = match abbreviation.code {
+            Encoding::Literal(code) => code,
+            encoding => bits.number(encoding),
+        };
+        let encodings = &encodings[abbreviation.fields.range()];
+        for (field, &encoding) in room(fields, encodings.len()).iter_mut().zip(encodings) {
+            *field = bits.number(encoding);
         }
-        self.bits = bits;
-        self.spend(fields.len())?;
+        self.read = encodings.len();
+        match abbreviation.ending {
+            Ending::Nothing => {}
+            Ending::Array(element) => {
+                self.unread = count(bits)?;
+                self.encoding = element;
+            }
+            Ending::Blob => bits.position = self.blob(*bits)?,
+        }
+        self.spend(self.read + self.unread)?;
         Ok(code as u32)
+    }
+
+    /// Reads a blob's bytes as fields, and gives the position after it.
+    #[cold]
+    fn blob(&mut self, mut bits: Bits) -> Result<usize> {
+        let end = self.read + count(&mut bits)?;
+        bits.align();
+        bits.fill(&mut room(&mut self.buffers.fields, end)[self.read..], Encoding::Fixed(8));
+        self.read = end;
+        bits.align();
+        Ok(bits.position)
+    }
+
+    /// Reads `count` more fields of the record, which has as many.
+    #[inline(always)]
+    fn read_fields(&mut self, count: usize) {
+        if count > 0 {
+            let mut bits = self.bits;
+            let end = self.read + count;
+            bits.fill(&mut room(&mut self.buffers.fields, end)[self.read..], self.encoding);
+            self.bits.position = bits.position;
+            self.read = end;
+            self.unread -= count;
+        }
+    }
+
+    /// All fields of the record.
+    #[inline(always)]
+    pub fn fields(&mut self) -> &[u64] {
+        self.read_fields(self.unread);
+        &self.buffers.fields[..self.read]
+    }
+
+    /// The first fields of the record. The others stay unread.
+    #[inline]
+    pub fn first_fields<const N: usize>(&mut self) -> Result<[u64; N]> {
+        self.read_fields(N.saturating_sub(self.read).min(self.unread));
+        self.buffers.fields[..self.read].first_chunk().copied().ok_or_else(too_short)
+    }
+
+    /// Goes past the rest of the record.
+    #[inline]
+    pub fn skip_record(&mut self) {
+        self.bits.skip(std::mem::take(&mut self.unread), self.encoding);
+    }
+
+    /// Appends the fields from `first` on to a text. Those before it have been read.
+    pub fn text(&mut self, first: usize, text: &mut Vec<u8>) -> Span {
+        self.text_start(first, usize::MAX, text)
+    }
+
+    /// The same, but it reads at most `count` more fields, and leaves the others unread.
+    pub fn text_start(&mut self, first: usize, count: usize, text: &mut Vec<u8>) -> Span {
+        let start = text.len() as u32;
+        for &field in &self.buffers.fields[first..self.read] {
+            text.push(field as u8);
+        }
+        self.read = first;
+        let count = count.min(self.unread);
+        let mut bits = self.bits;
+        bits.append_text(text, count, self.encoding);
+        self.bits = bits;
+        self.unread -= count;
+        Span { start, end: text.len() as u32 }
+    }
+
+    /// Skips the record, if none of it has been read, and gives what [`resume`](Self::resume) needs.
+    pub fn postpone(&mut self) -> Option<Unread> {
+        if self.read > 0 {
+            return None;
+        }
+        let unread =
+            Unread { position: self.bits.position, count: self.unread, encoding: self.encoding };
+        self.skip_record();
+        Some(unread)
+    }
+
+    /// Lets `read` read a record that was postponed. It must come between records.
+    pub fn resume(
+        &mut self,
+        record: Unread,
+        read: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let position = std::mem::replace(&mut self.bits.position, record.position);
+        self.read = 0;
+        self.unread = record.count;
+        self.encoding = record.encoding;
+        read(self)?;
+        self.bits.position = position;
+        Ok(())
     }
 
     #[inline(always)]
@@ -310,31 +313,32 @@ impl<'a> Stream<'a> {
 
     #[inline(never)]
     fn define(&mut self) -> Result<()> {
-        let bits = &mut self.bits;
-        let encodings = &mut self.abbreviations.encodings;
-        let start = encodings.len();
-        let count = bits.variable(5);
-        ensure!(count != 0, Invalid, "an abbreviation is empty");
-        for left in (0..count).rev() {
-            let is_literal = bits.fixed(1) == 1;
-            if is_literal {
-                encodings.push(Encoding::Literal(bits.variable(8)));
-                continue;
+        let mut bits = self.bits;
+        let mut left = bits.variable(5);
+        ensure!(left != 0, Invalid, "an abbreviation is empty");
+        let Operand::Single(code) = operand(&mut bits)? else { return Err(malformed()) };
+        let encodings = &mut self.buffers.encodings;
+        let start = encodings.len() as u32;
+        let mut ending = Ending::Nothing;
+        while left > 1 {
+            left -= 1;
+            match operand(&mut bits)? {
+                Operand::Single(encoding) => encodings.push(encoding),
+                Operand::Blob if left == 1 => ending = Ending::Blob,
+                // The last operand says what the array holds.
+                Operand::Array if left == 2 => {
+                    let Operand::Single(element) = operand(&mut bits)? else {
+                        return Err(malformed());
+                    };
+                    ending = Ending::Array(element);
+                    break;
+                }
+                _ => return Err(malformed()),
             }
-            encodings.push(match bits.fixed(3) {
-                kind @ (encoding::FIXED | encoding::VARIABLE) => match bits.variable(5) {
-                    0 => Encoding::Literal(0),
-                    width @ 1..=32 if kind == encoding::FIXED => Encoding::Fixed(width as u32),
-                    width @ 2..=32 => Encoding::Variable(width as u32),
-                    width => bail!(Invalid, "an abbreviation has a field of {width} bits"),
-                },
-                encoding::ARRAY if left == 1 => Encoding::Array,
-                encoding::CHAR6 => Encoding::Char6,
-                encoding::BLOB if left == 0 => Encoding::Blob,
-                _ => bail!(Invalid, "an abbreviation is malformed"),
-            });
         }
-        self.abbreviations.open.push(Span { start: start as u32, end: encodings.len() as u32 });
+        let fields = Span { start, end: encodings.len() as u32 };
+        self.buffers.open.push(Abbreviation { code, fields, ending });
+        self.bits = bits;
         Ok(())
     }
 
@@ -347,23 +351,23 @@ impl<'a> Stream<'a> {
         // The block's length in words matters only for skipping it.
         self.bits.position += 32;
         self.width = width as u32;
-        self.first = self.abbreviations.open.len();
-        if let Some(shared) = self.abbreviations.shared.get(id as usize) {
-            self.abbreviations.open.extend(shared);
+        self.first = self.buffers.open.len();
+        if let Some(shared) = self.buffers.shared.get(id as usize) {
+            self.buffers.open.extend(shared);
         }
-        self.spend(self.abbreviations.open.len() - self.first)?;
+        self.spend(self.buffers.open.len() - self.first)?;
         Ok(outer)
     }
 
     /// Returns to the outer block, after `next` announced the end of the inner one.
     pub fn leave(&mut self, outer: Outer) {
-        self.abbreviations.open.truncate(self.first);
+        self.buffers.open.truncate(self.first);
         self.width = outer.width;
         self.first = outer.first;
     }
 
     /// Skips the block that `next` announced.
-    pub fn skip(&mut self) {
+    pub fn skip_block(&mut self) {
         self.bits.variable(4);
         self.bits.align();
         let words = self.bits.fixed(32).min(self.bits.bytes.len() as u64 / 4);
@@ -371,23 +375,55 @@ impl<'a> Stream<'a> {
     }
 
     /// Reads the block that defines abbreviations for other blocks.
-    pub fn block_info(&mut self, fields: &mut Vec<u64>) -> Result<()> {
+    pub fn block_info(&mut self) -> Result<()> {
         let mut target = usize::MAX;
         loop {
-            match self.step(fields)? {
+            match self.step()? {
                 Some(Entry::End) => return Ok(()),
-                Some(Entry::Block(_)) => self.skip(),
+                Some(Entry::Block(_)) => self.skip_block(),
                 Some(Entry::Record(SET_BLOCK)) => {
-                    target = fields.first().map_or(usize::MAX, |&id| id as usize)
+                    target = self.fields().first().map_or(usize::MAX, |&id| id as usize)
                 }
-                Some(Entry::Record(_)) => {}
+                Some(Entry::Record(_)) => self.skip_record(),
                 None => {
-                    let defined = self.abbreviations.open.pop();
-                    if let Some(list) = self.abbreviations.shared.get_mut(target) {
+                    let defined = self.buffers.open.pop();
+                    if let Some(list) = self.buffers.shared.get_mut(target) {
                         list.extend(defined);
                     }
                 }
             }
         }
     }
+}
+
+/// One operand in the definition of an abbreviation.
+enum Operand {
+    Single(Encoding),
+    Array,
+    Blob,
+}
+
+#[inline(always)]
+fn operand(bits: &mut Bits) -> Result<Operand> {
+    let is_literal = bits.fixed(1) == 1;
+    if is_literal {
+        return Ok(Operand::Single(match bits.variable(8) {
+            // A field of no bits is 0 too, and is quicker to read.
+            0 => Encoding::Fixed(0),
+            value => Encoding::Literal(value),
+        }));
+    }
+    Ok(Operand::Single(match bits.fixed(3) {
+        kind @ (encoding::FIXED | encoding::VARIABLE) => match bits.variable(5) {
+            0 => Encoding::Fixed(0),
+            width @ 1..=32 if kind == encoding::FIXED => Encoding::Fixed(width as u32),
+            6 => Encoding::Variable6,
+            width @ 2..=32 => Encoding::Variable(width as u32),
+            width => bail!(Invalid, "an abbreviation has a field of {width} bits"),
+        },
+        encoding::CHAR6 => Encoding::Char6,
+        encoding::ARRAY => return Ok(Operand::Array),
+        encoding::BLOB => return Ok(Operand::Blob),
+        _ => return Err(malformed()),
+    }))
 }

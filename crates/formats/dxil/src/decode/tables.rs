@@ -1,22 +1,25 @@
 //! The records of types, attributes, constants, metadata and symbols.
 
-use super::{State, coded, signed, split, too_short};
+use super::stream::Stream;
+use super::{Extent, State, coded, signed, split, too_short};
 use crate::bitcode::{attribute, constant, metadata, symbol, types};
 use crate::model::{
     Attribute, AttributeGroup, Binary, Cast, Metadata, Operation, Predicate, Span, Type, TypeId,
     Value, ValueId, ValueKind,
 };
+use crate::opcode::OPERATION_PREFIX;
 use dxshift_interface::{Result, bail, ensure, error};
 use std::mem::take;
 
 impl State<'_> {
-    pub(super) fn type_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
-        let ty = match (code, fields) {
+    #[inline]
+    pub(super) fn type_record(&mut self, code: u32, stream: &mut Stream) -> Result<()> {
+        if code == types::STRUCT_NAME {
+            self.name = self.description(stream);
+            return Ok(());
+        }
+        let ty = match (code, stream.fields()) {
             (types::COUNT, _) => return Ok(()),
-            (types::STRUCT_NAME, _) => {
-                self.name = self.text(fields);
-                return Ok(());
-            }
             (types::VOID, _) => Type::Void,
             (types::LABEL, _) => Type::Label,
             (types::METADATA, _) => Type::Metadata,
@@ -52,19 +55,19 @@ impl State<'_> {
     }
 
     fn type_list(&mut self, fields: &[u64]) -> Result<Span> {
-        // If the highest id is defined, all are.
-        if let Some(&highest) = fields.iter().max() {
-            self.type_id(highest)?;
+        let start = self.module.type_lists.len() as u32;
+        for &field in fields {
+            let ty = self.type_id(field)?;
+            self.module.type_lists.push(ty);
         }
-        let types = fields.iter().map(|&field| TypeId(field as u32));
-        Ok(Span::push(&mut self.module.type_lists, types))
+        Ok(Span { start, end: self.module.type_lists.len() as u32 })
     }
 
     /// Checks the references that lay ahead, and notes the types that instructions give without
     /// naming them.
     pub(super) fn index_types(&mut self) -> Result<()> {
-        for (index, ty) in self.module.types.iter().enumerate() {
-            match *ty {
+        for index in 0..self.module.types.len() {
+            match self.module.types[index] {
                 Type::Integer(1) => self.boolean = Some(TypeId(index as u32)),
                 Type::Pointer(pointee, space) => {
                     let is_named = |ty: &Type| {
@@ -73,7 +76,7 @@ impl State<'_> {
                     let is_known = pointee.index() < index
                         || self.module.types.get(pointee.index()).is_some_and(is_named);
                     ensure!(is_known, Invalid, "type {} is not defined", pointee.0);
-                    self.pointers.insert((pointee, space), TypeId(index as u32));
+                    *self.known_pointer(pointee, space) = Some(TypeId(index as u32));
                 }
                 _ => {}
             }
@@ -126,6 +129,7 @@ impl State<'_> {
         Ok((self.text(&fields[..length]), &fields[length + 1..]))
     }
 
+    #[inline]
     pub(super) fn constant_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
         if let (constant::SET_TYPE, &[ty]) = (code, fields) {
             self.constant_type = Some(self.type_id(ty)?);
@@ -187,7 +191,7 @@ impl State<'_> {
             }
             _ => bail!(Invalid, "constant record {code} is malformed or not allowed in DXIL"),
         };
-        self.module.values.push(Value { ty, kind });
+        self.module.values.push(Value::new(ty, kind));
         Ok(())
     }
 
@@ -204,52 +208,88 @@ impl State<'_> {
         ValueKind::Expression(operation, self.constant_operands(numbers))
     }
 
-    pub(super) fn metadata_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
+    #[inline]
+    pub(super) fn metadata_record(&mut self, code: u32, stream: &mut Stream) -> Result<()> {
         let item = match code {
-            metadata::STRING => Metadata::String(self.text(fields)),
-            metadata::VALUE => {
-                let ([_ty, number], _) = split(fields)?;
-                Metadata::Value(self.value_id(number))
-            }
-            metadata::NODE => Metadata::Node(self.node(fields, 0)),
-            metadata::DISTINCT_NODE => Metadata::Distinct(self.node(fields, 0)),
+            metadata::STRING => Metadata::String(stream.text(0, &mut self.module.text)),
             metadata::NAME => {
-                self.name = self.text(fields);
-                return Ok(());
-            }
-            metadata::NAMED_NODE => {
-                let nodes = self.node(fields, 1);
-                self.module.named_metadata.push((take(&mut self.name), nodes));
+                self.name = stream.text(0, &mut self.module.text);
                 return Ok(());
             }
             metadata::KIND => {
-                let ([kind], name) = split(fields)?;
-                let name = self.text(name);
-                self.module.metadata_kinds.push((kind as u32, name));
-                return Ok(());
+                if self.extent == Extent::Code
+                    && let Some(record) = stream.postpone()
+                {
+                    self.tables.postponed_kinds.push(record);
+                    return Ok(());
+                }
+                return self.kind_record(stream);
             }
             _ => {
-                Metadata::Debug(code, Span::push(&mut self.module.numbers, fields.iter().copied()))
+                let fields = stream.fields();
+                match code {
+                    metadata::VALUE => {
+                        let ([_ty, number], _) = split(fields)?;
+                        Metadata::Value(self.value_id(number))
+                    }
+                    metadata::NODE => Metadata::Node(self.node(fields, 0)),
+                    metadata::DISTINCT_NODE => Metadata::Distinct(self.node(fields, 0)),
+                    metadata::NAMED_NODE => {
+                        let nodes = self.node(fields, 1);
+                        self.module.named_metadata.push((take(&mut self.name), nodes));
+                        return Ok(());
+                    }
+                    _ => Metadata::Debug(
+                        code,
+                        Span::push(&mut self.module.numbers, fields.iter().copied()),
+                    ),
+                }
             }
         };
         self.module.metadata.push(item);
         Ok(())
     }
 
+    fn kind_record(&mut self, stream: &mut Stream) -> Result<()> {
+        let [kind] = stream.first_fields()?;
+        let name = stream.text(1, &mut self.module.text);
+        self.module.metadata_kinds.push((kind as u32, name));
+        Ok(())
+    }
+
+    pub(super) fn read_postponed_kinds(&mut self, stream: &mut Stream) -> Result<()> {
+        for index in 0..self.tables.postponed_kinds.len() {
+            stream.resume(self.tables.postponed_kinds[index], |stream| self.kind_record(stream))?;
+        }
+        self.tables.postponed_kinds.clear();
+        Ok(())
+    }
+
     /// The operands of a node count from 1, as 0 is null. Those of a named node count from 0, and
     /// get a `bias` of 1.
     fn node(&mut self, fields: &[u64], bias: u64) -> Span {
-        let start = self.module.nodes.len() as u32;
-        for field in fields {
-            let operand = self.metadata_id(field.wrapping_add(bias));
-            self.module.nodes.push(operand);
-        }
-        Span { start, end: self.module.nodes.len() as u32 }
+        // A copy stays in registers.
+        let mut numbering = self.metadata;
+        let operands = fields.iter().map(|field| numbering.metadata_id(field.wrapping_add(bias)));
+        let operands = Span::push(&mut self.module.nodes, operands);
+        self.metadata = numbering;
+        operands
     }
 
-    pub(super) fn symbol_record(&mut self, code: u32, fields: &[u64]) -> Result<()> {
-        let ([number], name) = split(fields)?;
-        let name = self.text(name);
+    /// The opcode tells operations apart, so the code does not depend on the rest of their names.
+    fn symbol_name(&mut self, stream: &mut Stream) -> Span {
+        let text = &mut self.module.text;
+        let start = stream.text_start(1, OPERATION_PREFIX.len(), text);
+        if self.extent == Extent::Code && text[start.range()].starts_with(OPERATION_PREFIX) {
+            stream.skip_record();
+            return start;
+        }
+        Span { start: start.start, end: stream.text(1, text).end }
+    }
+
+    pub(super) fn symbol_record(&mut self, code: u32, stream: &mut Stream) -> Result<()> {
+        let [number] = stream.first_fields()?;
+        let name = self.symbol_name(stream);
         if code == symbol::VALUE {
             let value = self.value_id(number);
             match self.module.values.get(value.index()).map(|value| value.kind) {

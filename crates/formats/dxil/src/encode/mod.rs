@@ -263,7 +263,7 @@ impl Encoder {
         bits.define(&[Field::Literal(constant::FLOAT.into()), Field::Fixed(32)]);
         let mut current = None;
         for &id in &self.constants {
-            let Value { ty, kind } = module[id];
+            let Value { ty, kind, .. } = module[id];
             if current != Some(ty) {
                 current = Some(ty);
                 bits.record(constant::SET_TYPE, &[ty.0.into()]);

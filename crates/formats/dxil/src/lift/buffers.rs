@@ -21,7 +21,9 @@ impl Lift<'_> {
 
     /// The members that are extracted from the struct that a call gives.
     pub(super) fn used_members(&self, result: ValueId) -> u8 {
-        self.tables.values.slots.get(result.index()).map_or(0, |slot| slot.members)
+        let extracted = self.module.values.get(result.index()).map_or(0, |value| value.extracted);
+        let is_merged = self.tables.flow.merged_structs.binary_search(&result).is_ok();
+        if is_merged { extracted | 0b1111 } else { extracted }
     }
 
     pub(super) fn sparse_flag(&self, result: ValueId) -> Flags {

@@ -3,7 +3,7 @@
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
 use crate::model::{ValueId, ValueKind};
-use crate::opcode::Opcode;
+use crate::opcode::{OPERATION_PREFIX, Opcode};
 use dxshift_interface::{Result, SystemValue, bail, ensure, error};
 use dxshift_ir::{Barrier, Inst, Lane, Op, Scalar, Type, Value};
 
@@ -18,7 +18,7 @@ impl<'a> Lift<'a> {
             return Err(wrong_type());
         };
         let name = self.module.text(self.module.functions[callee as usize].name);
-        if !name.starts_with(b"dx.op.") {
+        if !name.starts_with(OPERATION_PREFIX) {
             let is_hint = [&b"llvm.dbg."[..], b"llvm.lifetime."]
                 .iter()
                 .any(|prefix| name.starts_with(prefix));

@@ -32,7 +32,9 @@ pub(super) struct Flow {
     pub(super) incoming: HashMap<(ValueId, u32), ValueId>,
     /// For each step that opens a construct, its label.
     labels: Vec<Label>,
-    /// For each instruction, the innermost loop around it.
+    /// The structs that phis take, sorted.
+    pub(super) merged_structs: Vec<ValueId>,
+    /// For each value, the innermost loop around its instruction.
     pub(super) loops: Vec<u32>,
     /// The cases of all switches, sorted.
     cases: Vec<Case>,
@@ -148,7 +150,7 @@ impl Flow {
 }
 
 impl<'a> Lift<'a> {
-    fn phis(&self, block: u32) -> impl Iterator<Item = &'a Instruction> + use<'a> {
+    pub(super) fn phis(&self, block: u32) -> impl Iterator<Item = &'a Instruction> + use<'a> {
         instructions(self.module, self.function, block)
             .iter()
             .take_while(|it| it.operation == Operation::Phi)

@@ -2,10 +2,11 @@
 
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
-use crate::model::{Module, Type, ValueKind};
+use crate::model::{Type, ValueKind};
 use crate::numbers::{CLASSES, property};
 use crate::opcode::Opcode;
 use crate::resources::{resource_of, widened};
+use crate::{Decoder, Program};
 use dxshift_interface::{
     Register, RegisterClass, Resource, ResourceKind, Result, bail, ensure, error,
 };
@@ -29,27 +30,33 @@ pub(super) struct Handles {
 }
 
 impl Handles {
-    pub fn reset(&mut self, module: &Module, resources: &[Resource]) -> Result<()> {
+    pub fn reset(&mut self) {
         self.bound.clear();
         self.heaps.clear();
         self.wide.clear();
-        let is_extended =
-            resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
-        ensure!(!is_extended, Unsupported, "AMD's shader extensions cannot be translated");
-        let is_nvidia = |ty: &Type| match *ty {
-            Type::Struct { name: Some(name), .. } => {
-                module.text(name).starts_with(NVIDIA_EXTENSIONS)
-            }
-            _ => false,
-        };
-        let has_counter = resources.iter().any(|resource| resource.counter);
-        ensure!(
-            !(has_counter && module.types.iter().any(is_nvidia)),
-            Unsupported,
-            "NVIDIA's shader extensions (NVAPI) cannot be translated"
-        );
-        Ok(())
     }
+}
+
+/// Refuses a program that talks to one vendor's driver.
+pub(super) fn refuse_extensions(program: &Program, resources: &[Resource]) -> Result<()> {
+    let is_extended = resources.iter().any(|resource| resource.register.space == AMD_EXTENSIONS);
+    ensure!(!is_extended, Unsupported, "AMD's shader extensions cannot be translated");
+    if !resources.iter().any(|resource| resource.counter) {
+        return Ok(());
+    }
+    // The code is decoded without the names of types, which few shaders need.
+    let mut decoder = Decoder::default();
+    let module = decoder.decode_declarations(program)?;
+    let is_nvidia = |ty: &Type| match *ty {
+        Type::Struct { name: Some(name), .. } => module.text(name).starts_with(NVIDIA_EXTENSIONS),
+        _ => false,
+    };
+    ensure!(
+        !module.types.iter().any(is_nvidia),
+        Unsupported,
+        "NVIDIA's shader extensions (NVAPI) cannot be translated"
+    );
+    Ok(())
 }
 
 impl Lift<'_> {

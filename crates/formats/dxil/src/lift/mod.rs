@@ -24,7 +24,7 @@ mod wave;
 use crate::entry::{Entry, HELPER_LANES};
 use crate::model::{Attribute, Function, Module, ValueId, ValueKind};
 use crate::{Decoder, Program};
-use dxshift_container::Container;
+use dxshift_container::{Container, PendingChecksum};
 use dxshift_interface::{Interface, Model, Result, Stage, bail, ensure};
 use dxshift_ir::structure::{Graph, Planner};
 use dxshift_ir::{Builder, Denormals, Object, Space, Type};
@@ -77,14 +77,15 @@ struct Lift<'a> {
 }
 
 impl Lifter {
-    /// Fills the builder's module, which has been begun.
+    /// Fills the builder's module, which has been begun, and works on a checksum meanwhile.
     pub fn lift(
         &mut self,
         container: &Container<'_>,
         program: &Program<'_>,
+        checksum: &mut PendingChecksum<'_>,
         b: &mut Builder,
     ) -> Result<()> {
-        self.lift_module(container, program, b).map_err(|error| error.at(program.offset))
+        self.lift_module(container, program, checksum, b).map_err(|error| error.at(program.offset))
     }
 
     /// Fills an empty interface without reading any code.
@@ -103,9 +104,10 @@ impl Lifter {
         &mut self,
         container: &Container<'_>,
         program: &Program<'_>,
+        checksum: &mut PendingChecksum<'_>,
         b: &mut Builder,
     ) -> Result<()> {
-        let module = self.decoder.decode_code(program)?;
+        let module = self.decoder.decode_code(program, checksum)?;
         self.entry.read(program, module, &mut b.module.interface)?;
         b.module.interface.features = container.features();
         let stage = b.module.interface.stage;
@@ -127,7 +129,8 @@ impl Lifter {
             "a hull shader needs a patch function"
         );
         self.tables.memory.reset(module);
-        self.tables.handles.reset(module, &b.module.interface.resources)?;
+        handles::refuse_extensions(program, &b.module.interface.resources)?;
+        self.tables.handles.reset();
         self.tables.stored.clear();
 
         let no_code = Function::default();

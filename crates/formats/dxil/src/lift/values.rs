@@ -75,8 +75,6 @@ pub(super) struct Slot {
     scope: Scope,
     /// Its entry of `escapes` plus 1, or 0.
     escape: u32,
-    /// The members that are extracted from it.
-    pub members: u8,
 }
 
 /// A value that is used after the loop that computes it. It passes through variables.
@@ -161,6 +159,10 @@ impl Lift<'_> {
         };
         if let Some(index) = known {
             values.escapes[index].header = header;
+            return;
+        }
+        // A file may define constants between the instructions of a loop.
+        if !matches!(self.module[value].kind, ValueKind::Result(_)) {
             return;
         }
         let width = if matches!(self.module.type_of(value), LlvmType::Struct { .. }) {

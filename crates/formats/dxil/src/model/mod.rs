@@ -69,6 +69,8 @@ pub struct Module {
     pub blocks: Vec<Span>,
     /// The instructions of all functions.
     pub instructions: Vec<Instruction>,
+    /// In a decoded module, whether one of them is an atomic on memory.
+    pub has_atomics: bool,
     /// Lists of attribute group ids, in `numbers`. A function or call names one by its position
     /// plus 1.
     pub attribute_lists: Vec<Span>,
@@ -116,6 +118,7 @@ impl Module {
         clear!(metadata named_metadata metadata_kinds attachments locations);
         clear!(value_names block_names block_orders);
         clear!(type_lists operands numbers nodes text);
+        self.has_atomics = false;
         self.triple = Span::default();
         self.data_layout = Span::default();
     }
@@ -217,6 +220,21 @@ pub struct Value {
     pub ty: TypeId,
     /// What it is.
     pub kind: ValueKind,
+    /// In a decoded module, a bit for each of the first eight members that is extracted from it.
+    pub extracted: u8,
+}
+
+impl Value {
+    /// A value from which nothing is extracted.
+    #[inline]
+    pub const fn new(ty: TypeId, kind: ValueKind) -> Self {
+        Self { ty, kind, extracted: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn note_extraction(&mut self, member: u32) {
+        self.extracted |= 1_u8.unbounded_shl(member);
+    }
 }
 
 /// What a [`Value`] is.

@@ -160,7 +160,7 @@ impl Assembly {
 
     #[inline]
     pub fn value(&mut self, ty: TypeId, kind: ValueKind) -> ValueId {
-        self.module.values.push(Value { ty, kind });
+        self.module.values.push(Value::new(ty, kind));
         ValueId(self.module.values.len() as u32 - 1)
     }
 
@@ -172,7 +172,7 @@ impl Assembly {
                 Some(bits) if is_float(ty) => ValueKind::Float(bits),
                 Some(bits) => ValueKind::Integer(bits),
             };
-            self.module.values.push(Value { ty, kind });
+            self.module.values.push(Value::new(ty, kind));
             ValueId(self.module.values.len() as u32 - 1)
         })
     }
