@@ -1,7 +1,7 @@
 //! LLVM's own instructions.
 
 use super::Lift;
-use super::values::{Form, Lifted, wrong_type};
+use super::values::{Form, Lifted, Number, wrong_type};
 use crate::model::{Binary, Cast, Operation, Predicate, Type as LlvmType, ValueId};
 use crate::numbers::STATUS;
 use dxshift_interface::{Result, bail, ensure};
@@ -9,7 +9,7 @@ use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
 
 impl Lift<'_> {
     /// An instruction or constant expression that is not a call and not control flow.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn compute(
         &mut self,
         operation: Operation,
@@ -35,9 +35,7 @@ impl Lift<'_> {
     /// [`Flags::MIN_PRECISION`] if a float of this value's type needs only 16 bits.
     #[inline]
     pub(super) fn relaxed(&self, value: ValueId) -> Flags {
-        let is_relaxed = !self.entry.is_native_16_bit
-            && matches!(self.module.type_of(value), LlvmType::Float(16));
-        if is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
+        if self.number_of(value).is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
     }
 
     /// [`Flags::MIN_PRECISION`] if an integer of this value's type needs only 16 bits.
@@ -47,14 +45,14 @@ impl Lift<'_> {
     /// only because [`cut_to_width`](Self::cut_to_width) then clears the others.
     #[inline]
     pub(super) fn relaxed_integer(&self, op: Op, value: ValueId) -> Flags {
-        let is_relaxed = matches!(self.module.type_of(value), LlvmType::Integer(16))
+        let is_relaxed = *self.module.type_of(value) == LlvmType::Integer(16)
             && !self.entry.is_native_16_bit
             && matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::IMad);
         if is_relaxed { Flags::MIN_PRECISION } else { Flags::empty() }
     }
 
     #[inline(always)]
-    fn binary(
+    pub(super) fn binary(
         &mut self,
         binary: Binary,
         fast: u8,
@@ -65,86 +63,89 @@ impl Lift<'_> {
         let ty = self.b.type_of(a);
         let b = self.typed(second, ty)?;
         if ty.scalar().is_float() {
-            let op = match binary {
-                Binary::Add => Op::FAdd,
-                Binary::Sub => Op::FSub,
-                Binary::Mul => Op::FMul,
-                Binary::SDiv => Op::FDiv,
-                Binary::SRem => Op::FRem,
-                _ => return Err(wrong_type()),
-            };
+            let op = float_operation(binary).ok_or_else(wrong_type)?;
             // `precise` in the source shows as the lack of fast-math flags.
             let mut flags = self.relaxed(first);
             flags.set(Flags::PRECISE, fast == 0);
             // LLVM 3.7 has no negation, and subtracts from negative zero.
-            if self.b.code()[a].is_constant()
-                && op == Op::FSub
-                && self.b.code()[a].bits() == 1 << (ty.scalar().bits() - 1)
+            let left = &self.b.code()[a];
+            // `&` in place of `&&` leaves one branch, which is seldom taken.
+            if left.is_constant() & (op == Op::FSub) && left.bits() == 1 << (ty.scalar().bits() - 1)
             {
                 return Ok(self.b.emit(Inst::new(Op::FNeg, ty, [b]).with_flags(flags)));
             }
             return Ok(self.b.emit_unique(Inst::new(op, ty, [a, b]).with_flags(flags)));
         }
-        let op = match binary {
-            Binary::And => Op::And,
-            Binary::Or => Op::Or,
-            Binary::Xor => Op::Xor,
-            Binary::Add | Binary::Sub if ty == Type::BOOL => Op::Xor,
-            Binary::Mul if ty == Type::BOOL => Op::And,
-            _ if ty == Type::BOOL => return Err(wrong_type()),
-            Binary::Add => Op::IAdd,
-            Binary::Sub => Op::ISub,
-            Binary::Mul => Op::IMul,
-            Binary::UDiv => Op::UDiv,
-            Binary::SDiv => Op::SDiv,
-            Binary::URem => Op::URem,
-            Binary::SRem => Op::SRem,
-            Binary::Shl => Op::Shl,
-            Binary::LShr => Op::UShr,
-            Binary::AShr => Op::SShr,
-        };
+        self.integer_binary(binary, a, b, first)
+    }
+
+    /// `first` is the source of `a`, and gives the width.
+    #[inline(never)]
+    fn integer_binary(
+        &mut self,
+        binary: Binary,
+        a: Value,
+        b: Value,
+        first: ValueId,
+    ) -> Result<Value> {
+        let ty = self.b.type_of(a);
+        let mut op = integer_operation(binary);
+        if ty == Type::BOOL {
+            op = match op {
+                Op::And | Op::IMul => Op::And,
+                Op::Or => Op::Or,
+                Op::Xor | Op::IAdd | Op::ISub => Op::Xor,
+                _ => return Err(wrong_type()),
+            };
+        }
         // LLVM leaves the edge cases open, but drivers give Direct3D's results and games rely on
         // them.
         let flags = if op.has_guard() { Flags::GUARDED } else { self.relaxed_integer(op, first) };
         let is_signed = matches!(op, Op::SDiv | Op::SRem | Op::SShr);
         // A 16-bit integer that is held in 32 bits still takes its count modulo 16.
         let is_short_shift =
-            matches!(op, Op::Shl | Op::UShr | Op::SShr) && self.spare_bits(a, first) == 16;
+            self.spare_bits(a, first) == 16 && matches!(op, Op::Shl | Op::UShr | Op::SShr);
         let b = if is_short_shift { self.b.binary_bits(Op::And, b, 15) } else { b };
         let operands = [self.with_sign(a, first, is_signed), self.with_sign(b, first, is_signed)];
         let value = self.b.emit(Inst::new(op, ty, operands).with_flags(flags));
         Ok(self.cut_to_width(value, first))
     }
 
-    /// The bits that `value` has above the width of the integer `like`. LLVM makes odd widths for
-    /// tables of bits.
+    /// The bits that `value` has above the width of the integer `like`.
     #[inline]
     pub(super) fn spare_bits(&self, value: Value, like: ValueId) -> u32 {
-        let LlvmType::Integer(width) = *self.module.type_of(like) else { return 0 };
-        let scalar = self.b.type_of(value).scalar();
-        if scalar.is_integer() { scalar.bits().saturating_sub(width) } else { 0 }
+        match self.number_of(like) {
+            Number { spare_bits: 0, .. } => 0,
+            // A file may claim any type for a call's result.
+            Number { scalar, .. } if scalar != Some(self.b.type_of(value).scalar()) => 0,
+            Number { spare_bits, .. } => spare_bits.into(),
+        }
     }
 
     /// Clears the spare bits.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cut_to_width(&mut self, value: Value, like: ValueId) -> Value {
         match self.spare_bits(value, like) {
             0 => value,
-            spare => self.b.binary_bits(
-                Op::And,
-                value,
-                self.b.type_of(value).scalar().all_ones() >> spare,
-            ),
+            spare => self.clear_top(value, spare),
         }
     }
 
+    #[cold]
+    fn clear_top(&mut self, value: Value, bits: u32) -> Value {
+        let mask = self.b.type_of(value).scalar().all_ones() >> bits;
+        self.b.binary_bits(Op::And, value, mask)
+    }
+
     /// Fills the spare bits with the sign, if `is_signed`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_sign(&mut self, value: Value, like: ValueId, is_signed: bool) -> Value {
-        let spare = if is_signed { self.spare_bits(value, like) } else { 0 };
-        if spare == 0 {
-            return value;
-        }
+        let spare = self.spare_bits(value, like);
+        if spare == 0 || !is_signed { value } else { self.extend_sign(value, spare) }
+    }
+
+    #[cold]
+    fn extend_sign(&mut self, value: Value, spare: u32) -> Value {
         let raised = self.b.binary_bits(Op::Shl, value, spare.into());
         self.b.binary_bits(Op::SShr, raised, spare.into())
     }
@@ -306,7 +307,13 @@ impl Lift<'_> {
         ))
     }
 
-    fn member(&mut self, result: ValueId, aggregate: ValueId, member: u32) -> Result<Value> {
+    #[inline(always)]
+    pub(super) fn member(
+        &mut self,
+        result: ValueId,
+        aggregate: ValueId,
+        member: u32,
+    ) -> Result<Value> {
         let Lifted { form, value, flag } = self.lifted(aggregate)?;
         let to = self.result_scalar(result)?;
         let lanes = self.b.type_of(value).lanes();
@@ -332,5 +339,37 @@ impl Lift<'_> {
         };
         let member = self.coerce(lane, to, false);
         Ok(self.cut_to_width(member, result))
+    }
+}
+
+/// A `match` that only maps constants becomes a table, and so costs no branch.
+#[inline]
+const fn float_operation(binary: Binary) -> Option<Op> {
+    match binary {
+        Binary::Add => Some(Op::FAdd),
+        Binary::Sub => Some(Op::FSub),
+        Binary::Mul => Some(Op::FMul),
+        Binary::SDiv => Some(Op::FDiv),
+        Binary::SRem => Some(Op::FRem),
+        _ => None,
+    }
+}
+
+#[inline]
+const fn integer_operation(binary: Binary) -> Op {
+    match binary {
+        Binary::Add => Op::IAdd,
+        Binary::Sub => Op::ISub,
+        Binary::Mul => Op::IMul,
+        Binary::UDiv => Op::UDiv,
+        Binary::SDiv => Op::SDiv,
+        Binary::URem => Op::URem,
+        Binary::SRem => Op::SRem,
+        Binary::Shl => Op::Shl,
+        Binary::LShr => Op::UShr,
+        Binary::AShr => Op::SShr,
+        Binary::And => Op::And,
+        Binary::Or => Op::Or,
+        Binary::Xor => Op::Xor,
     }
 }

@@ -3,50 +3,67 @@
 use super::Lift;
 use super::values::{Form, Lifted, wrong_type};
 use crate::model::{ValueId, ValueKind};
-use crate::opcode::{OPERATION_PREFIX, Opcode};
-use dxshift_interface::{Result, SystemValue, bail, ensure, error};
+use crate::opcode::Opcode;
+use dxshift_interface::{Error, Result, SystemValue, bail, ensure, error};
 use dxshift_ir::{Barrier, Inst, Lane, Op, Scalar, Type, Value};
 
 impl<'a> Lift<'a> {
-    pub(super) fn call(
-        &mut self,
-        index: u32,
-        result: ValueId,
-        operands: &'a [ValueId],
-    ) -> Result<Lifted> {
+    /// Makes a call's arguments the current ones, and gives its operation. A call that only informs
+    /// an optimizer or a debugger has none.
+    #[inline(always)]
+    pub(super) fn begin_call(&mut self, operands: &'a [ValueId]) -> Result<Option<Opcode>> {
         let ValueKind::Function(callee) = self.module[operands[0]].kind else {
             return Err(wrong_type());
         };
-        let name = self.module.text(self.module.functions[callee as usize].name);
-        if !name.starts_with(OPERATION_PREFIX) {
-            let is_hint = [&b"llvm.dbg."[..], b"llvm.lifetime."]
-                .iter()
-                .any(|prefix| name.starts_with(prefix));
-            ensure!(
-                is_hint,
-                Unsupported,
-                "the call to {} is not inlined",
-                name[..name.len().min(80)].escape_ascii()
-            );
-            return Ok(Lifted::default());
+        if !self.tables.is_operation[callee as usize] {
+            self.check_needless(callee)?;
+            return Ok(None);
         }
         // The first operand is the function, and its first argument the opcode.
         self.arguments = &operands[1..];
         let code = self.immediate(0)?;
-        let opcode = Opcode::from_code(code)
-            .ok_or_else(|| error!(Unsupported, "operation {code} is unknown"))?;
-        self.arguments = &operands[2..];
-        let mut lifted = match opcode.op() {
-            Some(op) => self.plain_operation(op, index)?.into(),
-            None => self.operation(opcode, index, result)?,
+        let Some(opcode) = Opcode::from_code(code) else {
+            bail!(Unsupported, "operation {code} is unknown")
         };
-        if lifted.form == Form::Scalar && result.index() < self.module.values.len() {
-            lifted.value = self.cut_to_width(lifted.value, result);
-        }
-        Ok(lifted)
+        self.arguments = &operands[2..];
+        Ok(Some(opcode))
     }
 
-    fn operation(&mut self, opcode: Opcode, index: u32, result: ValueId) -> Result<Lifted> {
+    #[cold]
+    fn check_needless(&self, callee: u32) -> Result<()> {
+        let name = self.module.text(self.module.functions[callee as usize].name);
+        ensure!(
+            name.starts_with(b"llvm.dbg.") || name.starts_with(b"llvm.lifetime."),
+            Unsupported,
+            "the call to {} is not inlined",
+            name[..name.len().min(80)].escape_ascii()
+        );
+        Ok(())
+    }
+
+    /// Clears the spare bits of what a call gives, if it gives anything.
+    #[inline]
+    pub(super) fn cut_result(&mut self, value: Value, result: ValueId) -> Value {
+        if result == ValueId::NONE { value } else { self.cut_to_width(value, result) }
+    }
+
+    /// An operation that the IR does not have as it is.
+    #[inline(always)]
+    pub(super) fn operation(
+        &mut self,
+        opcode: Opcode,
+        index: u32,
+        result: ValueId,
+    ) -> Result<Lifted> {
+        let Lifted { form, mut value, flag } = self.choose_operation(opcode, index, result)?;
+        if form == Form::Scalar {
+            value = self.cut_result(value, result);
+        }
+        Ok(Lifted { form, value, flag })
+    }
+
+    #[inline(never)]
+    fn choose_operation(&mut self, opcode: Opcode, index: u32, result: ValueId) -> Result<Lifted> {
         use Opcode::*;
         let value = match opcode {
             CreateHandle | CreateHandleFromBinding | CreateHandleFromHeap => {
@@ -153,12 +170,12 @@ impl<'a> Lift<'a> {
         Ok(Value::NONE)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn argument_id(&self, position: usize) -> Result<ValueId> {
         // An argument of the type `metadata` is not a value.
         let argument =
             self.arguments.get(position).filter(|id| id.index() < self.module.values.len());
-        argument.copied().ok_or_else(|| error!(Invalid, "a call lacks an argument"))
+        argument.copied().ok_or_else(lacks_argument)
     }
 
     pub(super) fn is_undefined(&self, position: usize) -> bool {
@@ -172,12 +189,12 @@ impl<'a> Lift<'a> {
         bits.map(|bits| bits as u32).ok_or_else(|| error!(Invalid, "an argument must be constant"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn argument(&mut self, position: usize) -> Result<Value> {
         self.scalar(self.argument_id(position)?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn argument_as(&mut self, position: usize, ty: Type) -> Result<Value> {
         self.typed(self.argument_id(position)?, ty)
     }
@@ -195,6 +212,11 @@ impl<'a> Lift<'a> {
         }
         Ok(self.b.compose(&lanes[..ty.lanes()]))
     }
+}
+
+#[cold]
+fn lacks_argument() -> Error {
+    error!(Invalid, "a call lacks an argument")
 }
 
 fn system_value_of(opcode: Opcode) -> Option<SystemValue> {

@@ -366,20 +366,41 @@ impl<'a> Lift<'a> {
             self.b.origin = instruction.offset;
             let operands = self.module.operands(instruction.operands);
             let result = instruction.result;
-            let lifted = match instruction.operation {
-                Operation::Call(_) => self.call(index, result, operands)?,
-                Operation::Branch | Operation::Switch => break,
-                Operation::Return => {
+            // The usual instructions give one number. That stays in a register, as a `Lifted` would not.
+            match (instruction.operation, operands) {
+                (Operation::Binary(binary, flags), &[a, b]) => {
+                    let value = self.binary(binary, flags, a, b)?;
+                    self.conclude(instruction, value.into())?;
+                }
+                (Operation::ExtractValue, &[aggregate, member]) => {
+                    let value = self.member(result, aggregate, member.0)?;
+                    self.conclude(instruction, value.into())?;
+                }
+                (Operation::Call(_), _) => match self.begin_call(operands)? {
+                    Some(opcode) if let Some(op) = opcode.op() => {
+                        let value = self.plain_operation(op, index, result)?;
+                        self.conclude(instruction, value.into())?;
+                    }
+                    Some(opcode) => {
+                        let lifted = self.operation(opcode, index, result)?;
+                        self.conclude(instruction, lifted)?;
+                    }
+                    None => self.conclude(instruction, Lifted::default())?,
+                },
+                (Operation::Branch | Operation::Switch, _) => break,
+                (Operation::Return, _) => {
                     self.leave(block == self.last_return);
                     break;
                 }
-                Operation::Unreachable => {
+                (Operation::Unreachable, _) => {
                     self.b.unreachable();
                     break;
                 }
-                operation => self.compute(operation, result, operands)?,
-            };
-            self.conclude(instruction, lifted)?;
+                (operation, _) => {
+                    let lifted = self.compute(operation, result, operands)?;
+                    self.conclude(instruction, lifted)?;
+                }
+            }
             self.b.check()?;
         }
         self.flush_store();

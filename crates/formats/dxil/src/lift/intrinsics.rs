@@ -11,38 +11,48 @@ const BARE: Flags = Flags::empty();
 
 impl Lift<'_> {
     /// An operation that the IR has as it is.
-    pub(super) fn plain_operation(&mut self, op: Op, index: u32) -> Result<Value> {
-        let mut operands = [self.argument(0)?, Value::NONE, Value::NONE, Value::NONE];
-        let ty = self.b.type_of(operands[0]);
-        let (count, result) = match op.shape() {
+    #[inline(always)]
+    pub(super) fn plain_operation(&mut self, op: Op, index: u32, result: ValueId) -> Result<Value> {
+        let first = self.argument(0)?;
+        let ty = self.b.type_of(first);
+        let (count, result_type) = match op.shape() {
             Shape::Float(count) if ty.scalar().is_float() => (count, ty),
             Shape::FloatTest(count) if ty.scalar().is_float() => (count, Type::BOOL),
-            Shape::Integer(1)
-                if ty.scalar().is_integer()
-                    && (ty != Type::I32
-                        || self.spare_bits(operands[0], self.arguments[0]) != 0) =>
-            {
-                return Ok(self.bits(op, operands[0]));
+            Shape::Integer(count) if ty.scalar().is_integer() => {
+                let value = self.integer_operation(op, first, count.into())?;
+                return Ok(self.cut_result(value, result));
             }
-            Shape::Integer(count) if ty.scalar().is_integer() => (count, ty),
             _ => return Err(wrong_type()),
         };
-        for (position, operand) in operands[..count.into()].iter_mut().enumerate().skip(1) {
-            *operand = self.argument_as(position, ty)?;
-        }
-        for operand in &mut operands[..count.into()] {
-            *operand =
-                self.with_sign(*operand, self.arguments[0], matches!(op, Op::SMin | Op::SMax));
-        }
-        let mut flags =
-            self.relaxed(self.arguments[0]) | self.relaxed_integer(op, self.arguments[0]);
+        // An operation on floats has at most three operands.
+        let second = if count > 1 { self.argument_as(1, ty)? } else { Value::NONE };
+        let third = if count > 2 { self.argument_as(2, ty)? } else { Value::NONE };
+        let mut flags = self.relaxed(self.arguments[0]);
         flags.set(Flags::GUARDED, op.has_guard());
         if op == Op::FMad {
             flags |= self.precision(index);
         }
-        Ok(self
-            .b
-            .emit_unique(Inst::from_array(op, result, operands, count.into()).with_flags(flags)))
+        let operands = [first, second, third, Value::NONE];
+        let inst = Inst::from_array(op, result_type, operands, count.into());
+        Ok(self.b.emit_unique(inst.with_flags(flags)))
+    }
+
+    #[inline(never)]
+    fn integer_operation(&mut self, op: Op, first: Value, count: usize) -> Result<Value> {
+        let ty = self.b.type_of(first);
+        let like = self.arguments[0];
+        if count == 1 && (ty != Type::I32 || self.spare_bits(first, like) != 0) {
+            return Ok(self.bits(op, first));
+        }
+        let mut operands = [Value::NONE; 4];
+        for (position, operand) in operands[..count].iter_mut().enumerate() {
+            *operand = self.argument_as(position, ty)?;
+        }
+        for operand in &mut operands[..count] {
+            *operand = self.with_sign(*operand, like, matches!(op, Op::SMin | Op::SMax));
+        }
+        let flags = if op.has_guard() { Flags::GUARDED } else { self.relaxed_integer(op, like) };
+        Ok(self.b.emit_unique(Inst::from_array(op, ty, operands, count).with_flags(flags)))
     }
 
     /// Counts, searches or reverses 16 or 64 bits with operations on 32, which is all that most

@@ -23,6 +23,7 @@ mod wave;
 
 use crate::entry::{Entry, HELPER_LANES};
 use crate::model::{Attribute, Function, Module, ValueId, ValueKind};
+use crate::opcode::OPERATION_PREFIX;
 use crate::{Decoder, Program};
 use dxshift_container::{Container, PendingChecksum};
 use dxshift_interface::{Interface, Model, Result, Stage, bail, ensure};
@@ -48,6 +49,8 @@ struct Tables {
     flow: flow::Flow,
     memory: memory::Memory,
     handles: handles::Handles,
+    /// For each function, whether it is a `dx.op`.
+    is_operation: Vec<bool>,
     /// For each varying id, whether something is stored to it.
     stored: Vec<bool>,
 }
@@ -128,7 +131,11 @@ impl Lifter {
             Invalid,
             "a hull shader needs a patch function"
         );
+        self.tables.values.begin_module(module, self.entry.is_native_16_bit);
         self.tables.memory.reset(module);
+        self.tables.is_operation.clear();
+        let names = module.functions.iter().map(|function| module.text(function.name));
+        self.tables.is_operation.extend(names.map(|name| name.starts_with(OPERATION_PREFIX)));
         handles::refuse_extensions(program, &b.module.interface.resources)?;
         self.tables.handles.reset();
         self.tables.stored.clear();

@@ -1,7 +1,7 @@
 //! What each LLVM value has become.
 
 use super::Lift;
-use crate::model::{Type as LlvmType, TypeId, ValueId, ValueKind};
+use crate::model::{Module, Type as LlvmType, TypeId, ValueId, ValueKind};
 use dxshift_interface::{Error, Result, bail, ensure, error};
 use dxshift_ir::structure::NONE;
 use dxshift_ir::{Flags, Op, Scalar, Type, Value, Variable, eval};
@@ -68,13 +68,65 @@ impl Scope {
     }
 }
 
+/// It keeps the parts of a [`Lifted`] apart. A copy of the whole would read in one piece what has
+/// just been written in several, which stalls the processor.
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(super) struct Slot {
-    lifted: Lifted,
+    value: Value,
     /// The blocks that may use it.
     scope: Scope,
+    form: Form,
     /// Its entry of `escapes` plus 1, or 0.
     escape: u32,
+    flag: Value,
+}
+
+impl Slot {
+    #[inline(always)]
+    fn set(&mut self, lifted: Lifted, scope: Scope) {
+        self.value = lifted.value;
+        self.form = lifted.form;
+        self.flag = lifted.flag;
+        self.scope = scope;
+    }
+
+    #[inline(always)]
+    fn lifted(&self) -> Lifted {
+        Lifted { form: self.form, value: self.value, flag: self.flag }
+    }
+}
+
+/// How the IR holds the values of a type.
+#[derive(Clone, Copy)]
+pub(super) struct Number {
+    /// It is absent if they are no numbers or booleans.
+    pub scalar: Option<Scalar>,
+    /// The bits above the width of an integer, which are zeros. LLVM makes odd widths for tables of
+    /// bits.
+    pub spare_bits: u8,
+    /// Whether it is a `half` of minimum precision.
+    pub is_relaxed: bool,
+}
+
+impl Number {
+    fn of(ty: LlvmType, is_native_16_bit: bool) -> Self {
+        let (scalar, width) = match ty {
+            LlvmType::Integer(1) => (Scalar::Bool, 1),
+            LlvmType::Integer(16) if is_native_16_bit => (Scalar::I16, 16),
+            LlvmType::Integer(width @ ..=32) => (Scalar::I32, width),
+            LlvmType::Integer(width) => (Scalar::I64, width),
+            LlvmType::Float(16) if is_native_16_bit => (Scalar::F16, 16),
+            LlvmType::Float(width @ ..=32) => (Scalar::F32, width),
+            LlvmType::Float(_) => (Scalar::F64, 64),
+            _ => return Self { scalar: None, spare_bits: 0, is_relaxed: false },
+        };
+        Self {
+            scalar: Some(scalar),
+            spare_bits: if scalar.is_integer() { (scalar.bits() - width) as u8 } else { 0 },
+            is_relaxed: scalar == Scalar::F32 && width == 16,
+        }
+    }
 }
 
 /// A value that is used after the loop that computes it. It passes through variables.
@@ -89,7 +141,9 @@ struct Escape {
 
 #[derive(Default)]
 pub(super) struct Values {
-    pub slots: Vec<Slot>,
+    /// For each type.
+    numbers: Vec<Number>,
+    slots: Vec<Slot>,
     escapes: Vec<Escape>,
     /// Each escape's header and position, sorted.
     by_loop: Vec<(u32, usize)>,
@@ -100,6 +154,11 @@ pub(super) struct Values {
 }
 
 impl Values {
+    pub fn begin_module(&mut self, module: &Module, is_native_16_bit: bool) {
+        self.numbers.clear();
+        self.numbers.extend(module.types.iter().map(|&ty| Number::of(ty, is_native_16_bit)));
+    }
+
     pub fn reset(&mut self, count: usize) {
         self.slots.clear();
         self.slots.resize(count, Slot::default());
@@ -125,18 +184,13 @@ impl Lift<'_> {
     /// The IR's type for a number or boolean.
     #[inline]
     pub(super) fn scalar_of(&self, ty: TypeId) -> Option<Scalar> {
-        Some(match self.module[ty] {
-            LlvmType::Float(32) => Scalar::F32,
-            LlvmType::Integer(1) => Scalar::Bool,
-            LlvmType::Integer(16) if self.entry.is_native_16_bit => Scalar::I16,
-            // An integer of minimum precision, or of an odd width, has zeros above it.
-            LlvmType::Integer(..=32) => Scalar::I32,
-            LlvmType::Integer(_) => Scalar::I64,
-            LlvmType::Float(16) if self.entry.is_native_16_bit => Scalar::F16,
-            LlvmType::Float(16) => Scalar::F32,
-            LlvmType::Float(64 | 128) => Scalar::F64,
-            _ => return None,
-        })
+        self.tables.values.numbers[ty.index()].scalar
+    }
+
+    /// How the IR holds a value.
+    #[inline]
+    pub(super) fn number_of(&self, value: ValueId) -> Number {
+        self.tables.values.numbers[self.module[value].ty.index()]
     }
 
     /// The type of a result that must be a number or boolean.
@@ -186,23 +240,22 @@ impl Lift<'_> {
     pub(super) fn define(&mut self, result: ValueId, lifted: Lifted) -> Result<()> {
         let values = &mut self.tables.values;
         let Some(slot) = values.slots.get_mut(result.index()) else { return Ok(()) };
-        slot.lifted = lifted;
-        slot.scope = values.scope;
+        slot.set(lifted, values.scope);
         match slot.escape {
             0 => Ok(()),
-            escape => self.keep(escape, lifted),
+            escape => self.keep(escape, lifted.value, lifted.flag),
         }
     }
 
-    fn keep(&mut self, escape: u32, lifted: Lifted) -> Result<()> {
+    #[inline(never)]
+    fn keep(&mut self, escape: u32, value: Value, flag: Value) -> Result<()> {
         let Escape { variable: Some(variable), width, .. } =
             self.tables.values.escapes[escape as usize - 1]
         else {
             return Err(wrong_type());
         };
-        for (value, step) in [(lifted.value, 0), (lifted.flag, FLAG_LANE)]
-            .into_iter()
-            .filter(|(value, _)| value.is_some())
+        for (value, step) in
+            [(value, 0), (flag, FLAG_LANE)].into_iter().filter(|(value, _)| value.is_some())
         {
             ensure!(
                 step + self.b.type_of(value).lanes() <= width,
@@ -221,11 +274,16 @@ impl Lift<'_> {
         // `&` in place of `&&` leaves one branch on this hot path.
         if slot.scope.holds(self.tables.values.scope)
             & (slot.escape == 0)
-            & (slot.lifted.form == Form::Scalar)
+            & (slot.form == Form::Scalar)
         {
-            return Ok(slot.lifted.value);
+            return Ok(slot.value);
         }
-        let lifted = self.lifted(id)?;
+        self.scalar_elsewhere(id)
+    }
+
+    #[inline(never)]
+    fn scalar_elsewhere(&mut self, id: ValueId) -> Result<Value> {
+        let lifted = self.lifted_elsewhere(id)?;
         if lifted.form == Form::Scalar { Ok(lifted.value) } else { Err(wrong_type()) }
     }
 
@@ -237,17 +295,26 @@ impl Lift<'_> {
     }
 
     /// Any value.
+    #[inline(always)]
     pub(super) fn lifted(&mut self, id: ValueId) -> Result<Lifted> {
+        let slot = &self.tables.values.slots[id.index()];
+        if slot.scope.holds(self.tables.values.scope) & (slot.escape == 0) {
+            return Ok(slot.lifted());
+        }
+        self.lifted_elsewhere(id)
+    }
+
+    /// A constant at its first use, or a value that has left its loop.
+    #[inline(never)]
+    fn lifted_elsewhere(&mut self, id: ValueId) -> Result<Lifted> {
         let slot = &self.tables.values.slots[id.index()];
         // What is not in scope is a constant at its first use, or else an error.
         if !slot.scope.holds(self.tables.values.scope) {
             let lifted = self.constant(id)?;
-            let slot = &mut self.tables.values.slots[id.index()];
-            slot.lifted = lifted;
-            slot.scope = Scope::EVERYWHERE;
+            self.tables.values.slots[id.index()].set(lifted, Scope::EVERYWHERE);
             return Ok(lifted);
         }
-        let mut lifted = slot.lifted;
+        let mut lifted = slot.lifted();
         if let Some(variable) = slot
             .escape
             .checked_sub(1)
