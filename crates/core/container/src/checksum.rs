@@ -2,7 +2,7 @@
 //!
 //! It is specified in Microsoft's hlsl-specs, INF-0004 "Validator Hashing".
 
-use crate::md5::Hasher;
+use crate::md5;
 use dxshift_interface::{Result, coded_enum, error};
 use std::ops::Range;
 
@@ -33,61 +33,27 @@ impl Checksum {
     }
 }
 
-/// The check of a container's checksum, while it is under way.
-///
-/// A hash leaves most of the processor idle. A reader that calls [`advance`](Self::advance) between
-/// its own steps gets much of the hash for free.
-#[derive(Debug)]
-pub struct PendingChecksum<'a> {
-    /// It is empty if there is nothing to check.
-    container: &'a [u8],
-    hasher: Hasher<'a>,
-}
-
-impl<'a> PendingChecksum<'a> {
-    /// A check that has no work, and says that the container is unsigned.
-    pub fn none() -> Self {
-        Self { container: &[], hasher: Hasher::new(&[]) }
-    }
-
-    pub(crate) fn new(container: &'a [u8]) -> Self {
-        if (0..=2).any(|byte| container[STORED] == [byte; 16]) {
-            return Self::none();
-        }
-        Self { container, hasher: Hasher::new(container[STORED.end..].as_chunks().0) }
-    }
-
-    /// Does the work for sixteen bytes, unless all is done.
-    #[inline(always)]
-    pub fn advance(&mut self) {
-        self.hasher.advance();
-    }
-
-    /// Does the rest.
-    pub fn finish(self) -> Checksum {
-        if self.container.is_empty() {
-            return Checksum::Unsigned;
-        }
-        let digest = digest(self.hasher, &self.container[STORED.end..]);
-        if self.container[STORED] == *digest.as_flattened() {
-            Checksum::Correct
-        } else {
-            Checksum::Wrong
-        }
+pub(crate) fn check(container: &[u8]) -> Checksum {
+    let stored = &container[STORED];
+    if (0..=2).any(|byte| stored == [byte; 16]) {
+        Checksum::Unsigned
+    } else if stored == digest(&container[STORED.end..]) {
+        Checksum::Correct
+    } else {
+        Checksum::Wrong
     }
 }
 
 /// Stores the checksum of all that follows it. Anything shorter than the checksum stays as it is.
 pub fn sign(container: &mut [u8]) {
     if let Some(content) = container.get(STORED.end..) {
-        let digest = digest(Hasher::new(content.as_chunks().0), content);
-        container[STORED].copy_from_slice(digest.as_flattened());
+        let digest = digest(content);
+        container[STORED].copy_from_slice(&digest);
     }
 }
 
-/// Finishes a hasher that was given the whole blocks of `content`.
-fn digest(hasher: Hasher, content: &[u8]) -> [[u8; 4]; 4] {
-    let (_, rest) = content.as_chunks::<64>();
+fn digest(content: &[u8]) -> [u8; 16] {
+    let (blocks, rest) = content.as_chunks();
     // The last block opens with the length in bits and closes with the length times two, plus one.
     let mut tail = [[0; 64]; 2];
     // The rest shares that block only if it leaves room for both words and the end mark.
@@ -97,5 +63,5 @@ fn digest(hasher: Hasher, content: &[u8]) -> [[u8; 4]; 4] {
     let length = content.len() as u32;
     tail[last][..4].copy_from_slice(&(length << 3).to_le_bytes());
     tail[last][60..].copy_from_slice(&(length << 1 | 1).to_le_bytes());
-    hasher.finish(&tail[..=last])
+    md5::digest(blocks, &tail[..=last])
 }

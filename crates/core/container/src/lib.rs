@@ -21,7 +21,7 @@ mod reader;
 pub mod root_signature;
 pub mod signature;
 
-pub use checksum::{Checksum, PendingChecksum, sign};
+pub use checksum::{Checksum, sign};
 pub use cursor::Cursor;
 pub use md5::md5;
 pub use parts::{PartGroup, Parts};
@@ -147,12 +147,7 @@ impl<'a> Container<'a> {
 
     /// Computes the checksum and compares it with the stored one.
     pub fn checksum(&self) -> Checksum {
-        self.begin_checksum().finish()
-    }
-
-    /// The same as work that can be done in portions.
-    pub fn begin_checksum(&self) -> PendingChecksum<'a> {
-        PendingChecksum::new(self.bytes)
+        checksum::check(self.bytes)
     }
 
     /// The optional features that the `SFI0` part states.

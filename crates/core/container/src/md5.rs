@@ -1,13 +1,12 @@
 //! MD5's compression function (RFC 1321), with as little waiting as it allows.
 //!
-//! Each step needs the result of the step before, so a hash takes as long as that chain, and leaves
-//! most of the processor idle. A step therefore adds all that does not depend on the chain first,
-//! and a [`Hasher`] can work in portions, beside which the processor does other work.
+//! Each step needs the result of the step before, so a hash takes as long as that chain. A step
+//! therefore adds first all that does not depend on the chain.
 
 use std::hint::black_box;
 
 /// The bytes that one pass through the four rounds takes in.
-pub(crate) type Block = [u8; 64];
+type Block = [u8; 64];
 type State = [u32; 4];
 
 const INITIAL_STATE: State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
@@ -57,70 +56,21 @@ fn round<const ROUND: usize>(state: State, block: &Block) -> State {
     [a, b, c, d]
 }
 
-/// A hash that is under way.
-#[derive(Debug)]
-pub(crate) struct Hasher<'a> {
-    /// The blocks that are not finished.
-    blocks: &'a [Block],
-    /// The state before the first of them.
-    state: State,
-    /// The state after the rounds that it has had, and their number.
-    mixed: State,
-    rounds: u8,
-}
-
-impl<'a> Hasher<'a> {
-    pub fn new(blocks: &'a [Block]) -> Self {
-        Self { blocks, state: INITIAL_STATE, mixed: INITIAL_STATE, rounds: 0 }
-    }
-
-    /// Does the next round, if there is one.
-    #[inline(always)]
-    pub fn advance(&mut self) {
-        if !self.blocks.is_empty() {
-            self.next_round();
-        }
-    }
-
-    #[inline(never)]
-    fn next_round(&mut self) {
-        let [block, rest @ ..] = self.blocks else { return };
-        match self.rounds {
-            0 => self.mixed = round::<0>(self.mixed, block),
-            1 => self.mixed = round::<1>(self.mixed, block),
-            2 => self.mixed = round::<2>(self.mixed, block),
-            _ => {
-                self.state = sum(self.state, round::<3>(self.mixed, block));
-                self.mixed = self.state;
-                self.blocks = rest;
-            }
-        }
-        self.rounds = (self.rounds + 1) % 4;
-    }
-
-    /// Does all that is left, then the blocks with the padding, and gives the digest.
-    pub fn finish(mut self, padding: &[Block]) -> [[u8; 4]; 4] {
-        while self.rounds != 0 {
-            self.next_round();
-        }
-        compress(compress(self.state, self.blocks), padding).map(u32::to_le_bytes)
-    }
-}
-
-#[inline(always)]
-fn sum(first: State, second: State) -> State {
-    std::array::from_fn(|at| first[at].wrapping_add(second[at]))
-}
-
-#[inline(never)]
 fn compress(mut state: State, blocks: &[Block]) -> State {
     for block in blocks {
         let mixed = round::<0>(state, block);
         let mixed = round::<1>(mixed, block);
         let mixed = round::<2>(mixed, block);
-        state = sum(state, round::<3>(mixed, block));
+        let mixed = round::<3>(mixed, block);
+        state = std::array::from_fn(|at| state[at].wrapping_add(mixed[at]));
     }
     state
+}
+
+/// The digest of some whole blocks, and then of those with the rest and the padding.
+pub(crate) fn digest(blocks: &[Block], padded: &[Block]) -> [u8; 16] {
+    let state = compress(compress(INITIAL_STATE, blocks), padded);
+    std::array::from_fn(|at| state[at / 4].to_le_bytes()[at % 4])
 }
 
 /// The MD5 of some bytes, with the standard's own padding.
@@ -132,36 +82,14 @@ pub fn md5(bytes: &[u8]) -> [u8; 16] {
     // The last block closes with the length in bits.
     let last = if rest.len() < 56 { 0 } else { 1 };
     padding[last][56..].copy_from_slice(&(bytes.len() as u64 * 8).to_le_bytes());
-    let digest = Hasher::new(blocks).finish(&padding[..=last]);
-    std::array::from_fn(|at| digest[at / 4][at % 4])
+    digest(blocks, &padding[..=last])
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+#[test]
+fn every_length_gives_what_another_library_gives() {
     use ::md5::{Digest, Md5};
-
-    fn bytes(count: usize) -> Vec<u8> {
-        (0..count).map(|at| (at * at + 7 * count) as u8).collect()
-    }
-
-    #[test]
-    fn every_length_gives_what_another_library_gives() {
-        for bytes in (0..200).map(bytes) {
-            assert_eq!(md5(&bytes)[..], Md5::digest(&bytes)[..]);
-        }
-    }
-
-    #[test]
-    fn portions_change_nothing() {
-        let bytes = bytes(3 * 64);
-        let blocks = bytes.as_chunks().0;
-        for portions in 0..15 {
-            let mut hasher = Hasher::new(blocks);
-            for _ in 0..portions {
-                hasher.advance();
-            }
-            assert_eq!(hasher.finish(&[]), Hasher::new(blocks).finish(&[]));
-        }
+    for count in 0..200_usize {
+        let bytes: Vec<u8> = (0..count).map(|at| (at * at + 7 * count) as u8).collect();
+        assert_eq!(md5(&bytes)[..], Md5::digest(&bytes)[..]);
     }
 }

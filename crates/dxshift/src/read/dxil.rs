@@ -2,7 +2,7 @@
 
 use crate::target::Detail;
 use crate::{Interface, Reflection, Result, SourceFile};
-use dxshift_container::{Container, PendingChecksum};
+use dxshift_container::Container;
 use dxshift_dxil::{Decoder, Lifter, Program, layouts};
 use dxshift_ir::Builder;
 
@@ -36,13 +36,12 @@ pub(crate) fn listing(container: &Container, starts: &mut Vec<(u32, usize)>) -> 
 pub(super) fn lift(
     lifter: &mut Lifter,
     container: &Container,
-    checksum: &mut PendingChecksum,
     detail: Detail,
     b: &mut Builder,
 ) -> Result<()> {
     // Cuts and traces are named by the listing.
     let program = if b.is_watching() { listed_program(container) } else { Program::of(container) };
-    lifter.lift(container, &program?, checksum, b)?;
+    lifter.lift(container, &program?, b)?;
     let resources = &mut b.module.interface.resources;
     // Names alone are not worth decoding a second module for.
     if detail == Detail::Layouts && !resources.is_empty() {

@@ -18,7 +18,6 @@ use crate::input::Input;
 use crate::options::Options;
 use crate::output::Output;
 use crate::target::Target;
-use dxshift_container::PendingChecksum;
 use dxshift_interface::{Error, Result};
 use dxshift_ir::Builder;
 
@@ -72,25 +71,9 @@ impl Readers {
         options: &Options,
         b: &mut Builder,
     ) -> Result<()> {
-        // A reader may work on the checksum between its own steps, where that costs less.
-        let mut checksum = match &input.container {
-            Some(container) if !options.ignore_checksum => container.begin_checksum(),
-            _ => PendingChecksum::none(),
-        };
-        let lifted = self.lift_format(input, &mut checksum, target, options, b);
-        // Damage explains any other error, so it is reported first.
-        checksum.finish().accept()?;
-        lifted
-    }
-
-    fn lift_format(
-        &mut self,
-        input: &Input,
-        checksum: &mut PendingChecksum,
-        target: &Target,
-        options: &Options,
-        b: &mut Builder,
-    ) -> Result<()> {
+        if !options.ignore_checksum {
+            input.accept_checksum()?;
+        }
         if let Some(part) = input.container.and_then(|container| container.find(&[b"RTS0"])) {
             b.module.root_signature.extend_from_slice(part.data);
         }
@@ -107,7 +90,7 @@ impl Readers {
             }
             #[cfg(feature = "dxil")]
             (Format::Dxil, Some(container)) => {
-                dxil::lift(&mut self.dxil, container, checksum, target.detail, b)
+                dxil::lift(&mut self.dxil, container, target.detail, b)
             }
             #[cfg(feature = "hlsl")]
             (Format::Hlsl, _) => hlsl::lift(&mut self.hlsl, input.bytes, options, b),

@@ -11,7 +11,6 @@ use crate::bitcode::{self, block, explicit_type};
 use crate::model::{
     Function, Global, MetadataId, Module, Span, Type, TypeId, Value, ValueId, ValueKind,
 };
-use dxshift_container::PendingChecksum;
 use dxshift_interface::{Error, Result, bail, ensure, error};
 use foldhash::HashMap;
 use stream::{Buffers, Entry, Stream, Unread};
@@ -43,31 +42,22 @@ struct Tables {
 impl Decoder {
     /// Decodes a whole program.
     pub fn decode(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, Extent::Everything, &mut PendingChecksum::none())
+        self.run(program, Extent::Everything)
     }
 
-    /// Decodes all that decides what a program computes, and works on a checksum meanwhile.
+    /// Decodes all that decides what a program computes.
     ///
     /// Types get no names, and the name of an operation's function ends after `dx.op.`.
-    pub(crate) fn decode_code(
-        &mut self,
-        program: &Program<'_>,
-        checksum: &mut PendingChecksum<'_>,
-    ) -> Result<&Module> {
-        self.run(program, Extent::Code, checksum)
+    pub(crate) fn decode_code(&mut self, program: &Program<'_>) -> Result<&Module> {
+        self.run(program, Extent::Code)
     }
 
     /// Decodes all of a program but the code of its functions.
     pub fn decode_declarations(&mut self, program: &Program<'_>) -> Result<&Module> {
-        self.run(program, Extent::Declarations, &mut PendingChecksum::none())
+        self.run(program, Extent::Declarations)
     }
 
-    fn run(
-        &mut self,
-        program: &Program<'_>,
-        extent: Extent,
-        checksum: &mut PendingChecksum<'_>,
-    ) -> Result<&Module> {
+    fn run(&mut self, program: &Program<'_>, extent: Extent) -> Result<&Module> {
         self.module.clear();
         let tables = &mut self.tables;
         tables.plain_pointers.clear();
@@ -76,7 +66,7 @@ impl Decoder {
         tables.signatures.clear();
         tables.postponed_kinds.clear();
         tables.early_extractions.clear();
-        let mut stream = Stream::new(program.bitcode, &mut self.buffers, checksum);
+        let mut stream = Stream::new(program.bitcode, &mut self.buffers);
         let mut state = State {
             module: &mut self.module,
             tables,

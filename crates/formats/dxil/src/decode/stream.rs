@@ -7,7 +7,6 @@ use super::bits::{Bits, Encoding};
 use super::too_short;
 use crate::bitcode::{SET_BLOCK, block, encoding, entry};
 use crate::model::Span;
-use dxshift_container::PendingChecksum;
 use dxshift_interface::{Error, Result, bail, ensure, error};
 
 /// What follows the single fields of an abbreviation.
@@ -61,11 +60,9 @@ pub(super) struct Unread {
     encoding: Encoding,
 }
 
-pub(super) struct Stream<'a, 'c> {
+pub(super) struct Stream<'a> {
     bits: Bits<'a>,
     buffers: &'a mut Buffers,
-    /// It gets a portion of work at each entry.
-    checksum: &'a mut PendingChecksum<'c>,
     /// Bits in an abbreviation id.
     width: u32,
     /// The current block's first entry of `open`.
@@ -108,13 +105,9 @@ fn count(bits: &mut Bits) -> Result<usize> {
     Ok(count as usize)
 }
 
-impl<'a, 'c> Stream<'a, 'c> {
+impl<'a> Stream<'a> {
     /// A stream just after the magic number.
-    pub fn new(
-        bytes: &'a [u8],
-        buffers: &'a mut Buffers,
-        checksum: &'a mut PendingChecksum<'c>,
-    ) -> Self {
+    pub fn new(bytes: &'a [u8], buffers: &'a mut Buffers) -> Self {
         buffers.encodings.clear();
         buffers.open.clear();
         for list in &mut buffers.shared {
@@ -123,7 +116,6 @@ impl<'a, 'c> Stream<'a, 'c> {
         Self {
             bits: Bits { bytes, position: 32 },
             buffers,
-            checksum,
             width: 2,
             first: 0,
             start: 0,
@@ -154,7 +146,6 @@ impl<'a, 'c> Stream<'a, 'c> {
     #[inline(always)]
     fn step(&mut self) -> Result<Option<Entry>> {
         debug_assert_eq!(self.unread, 0, "a record is neither read nor skipped");
-        self.checksum.advance();
         // A copy stays in registers.
         let mut bits = self.bits;
         self.start = bits.position;

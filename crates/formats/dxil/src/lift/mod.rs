@@ -25,7 +25,7 @@ use crate::entry::{Entry, HELPER_LANES};
 use crate::model::{Attribute, Function, Module, ValueId, ValueKind};
 use crate::opcode::OPERATION_PREFIX;
 use crate::{Decoder, Program};
-use dxshift_container::{Container, PendingChecksum};
+use dxshift_container::Container;
 use dxshift_interface::{Interface, Model, Result, Stage, bail, ensure};
 use dxshift_ir::structure::{Graph, Planner};
 use dxshift_ir::{Builder, Denormals, Object, Space, Type};
@@ -80,15 +80,14 @@ struct Lift<'a> {
 }
 
 impl Lifter {
-    /// Fills the builder's module, which has been begun, and works on a checksum meanwhile.
+    /// Fills the builder's module, which has been begun.
     pub fn lift(
         &mut self,
         container: &Container<'_>,
         program: &Program<'_>,
-        checksum: &mut PendingChecksum<'_>,
         b: &mut Builder,
     ) -> Result<()> {
-        self.lift_module(container, program, checksum, b).map_err(|error| error.at(program.offset))
+        self.lift_module(container, program, b).map_err(|error| error.at(program.offset))
     }
 
     /// Fills an empty interface without reading any code.
@@ -107,10 +106,9 @@ impl Lifter {
         &mut self,
         container: &Container<'_>,
         program: &Program<'_>,
-        checksum: &mut PendingChecksum<'_>,
         b: &mut Builder,
     ) -> Result<()> {
-        let module = self.decoder.decode_code(program, checksum)?;
+        let module = self.decoder.decode_code(program)?;
         self.entry.read(program, module, &mut b.module.interface)?;
         b.module.interface.features = container.features();
         let stage = b.module.interface.stage;
