@@ -1,6 +1,8 @@
 //! Questions about finished code. None of these changes it.
 
+mod position;
 mod reach;
+mod special_floats;
 mod uniformity;
 mod usage;
 
