@@ -2,6 +2,7 @@
 //!
 //! It is specified in Microsoft's hlsl-specs, INF-0004 "Validator Hashing".
 
+use crate::md5;
 use dxshift_interface::{Result, coded_enum, error};
 use std::ops::Range;
 
@@ -36,7 +37,7 @@ pub(crate) fn check(container: &[u8]) -> Checksum {
     let stored = &container[STORED];
     if (0..=2).any(|byte| stored == [byte; 16]) {
         Checksum::Unsigned
-    } else if stored == digest(&container[STORED.end..]).as_flattened() {
+    } else if stored == digest(&container[STORED.end..]) {
         Checksum::Correct
     } else {
         Checksum::Wrong
@@ -47,16 +48,12 @@ pub(crate) fn check(container: &[u8]) -> Checksum {
 pub fn sign(container: &mut [u8]) {
     if let Some(content) = container.get(STORED.end..) {
         let digest = digest(content);
-        container[STORED].copy_from_slice(digest.as_flattened());
+        container[STORED].copy_from_slice(&digest);
     }
 }
 
-fn digest(content: &[u8]) -> [[u8; 4]; 4] {
-    // MD5's initial state.
-    let mut state = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
-    let (blocks, rest) = content.as_chunks::<64>();
-    md5::block_api::compress(&mut state, blocks);
-
+fn digest(content: &[u8]) -> [u8; 16] {
+    let (blocks, rest) = content.as_chunks();
     // The last block opens with the length in bits and closes with the length times two, plus one.
     let mut tail = [[0; 64]; 2];
     // The rest shares that block only if it leaves room for both words and the end mark.
@@ -66,6 +63,5 @@ fn digest(content: &[u8]) -> [[u8; 4]; 4] {
     let length = content.len() as u32;
     tail[last][..4].copy_from_slice(&(length << 3).to_le_bytes());
     tail[last][60..].copy_from_slice(&(length << 1 | 1).to_le_bytes());
-    md5::block_api::compress(&mut state, &tail[..=last]);
-    state.map(u32::to_le_bytes)
+    md5::digest(blocks, &tail[..=last])
 }

@@ -14,6 +14,7 @@ mod handles;
 mod layouts;
 mod mesh;
 mod metadata;
+mod narrowing;
 mod objects;
 mod pipeline_state;
 mod rays;
@@ -30,7 +31,6 @@ use assembly::{Assembly, VOID, type_of};
 use dxshift_container::Tag;
 use dxshift_interface::{Error, Model, Result, Side, ensure, error};
 use dxshift_ir::{Denormals, Exits, Function, Inst, Lowering, Module, Op, Usage, Value};
-use md5::{Digest, Md5};
 use signature::Signature;
 
 /// What DXIL lacks. A module must have been built or rewritten with it.
@@ -91,6 +91,8 @@ struct Emit<'a> {
     symbols: Vec<(usize, usize)>,
     /// The resources that 64-bit atomics act on.
     wide_atomics: Vec<usize>,
+    /// The integer sums and products of the current function that have minimum precision.
+    short_integers: Vec<ValueId>,
     /// Shader flags that only the code itself shows.
     flags: flags::Flags,
 }
@@ -145,6 +147,7 @@ impl Writer {
             statuses: Vec::new(),
             symbols: Vec::new(),
             wide_atomics: Vec::new(),
+            short_integers: Vec::new(),
             flags: flags::Flags::empty(),
         };
         let main = emit.define("main", &module.main)?;
@@ -226,7 +229,7 @@ impl<'a> Emit<'a> {
         let bitcode = self.encoder.encode(&self.out.module);
         let code = program::part(stage, self.model, bitcode);
         // The digest follows a word of flags, none of which is set.
-        let hash = [&[0; 4][..], &Md5::digest(bitcode)].concat();
+        let hash = [&[0; 4][..], &dxshift_container::md5(bitcode)].concat();
         self.add_layouts();
         let declarations = self.encoder.encode_declarations(&self.out.module);
         let statistics = program::part(stage, self.model, declarations);

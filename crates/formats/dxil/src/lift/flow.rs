@@ -32,7 +32,9 @@ pub(super) struct Flow {
     pub(super) incoming: HashMap<(ValueId, u32), ValueId>,
     /// For each step that opens a construct, its label.
     labels: Vec<Label>,
-    /// For each instruction, the innermost loop around it.
+    /// The structs that phis take, sorted.
+    pub(super) merged_structs: Vec<ValueId>,
+    /// For each value, the innermost loop around its instruction.
     pub(super) loops: Vec<u32>,
     /// The cases of all switches, sorted.
     cases: Vec<Case>,
@@ -148,7 +150,7 @@ impl Flow {
 }
 
 impl<'a> Lift<'a> {
-    fn phis(&self, block: u32) -> impl Iterator<Item = &'a Instruction> + use<'a> {
+    pub(super) fn phis(&self, block: u32) -> impl Iterator<Item = &'a Instruction> + use<'a> {
         instructions(self.module, self.function, block)
             .iter()
             .take_while(|it| it.operation == Operation::Phi)
@@ -197,17 +199,20 @@ impl<'a> Lift<'a> {
                 let count: usize = self.phis(header).map(|phi| self.phi_type(phi).lanes()).sum();
                 self.tables.flow.labels[index] =
                     self.b.begin_loop((0..count).map(|step| first.offset(step)));
+                self.b.hint(self.loop_hint(header));
             }
             Step::If(block, side) => {
                 let condition = self.typed(self.branch_operand(block), Type::BOOL)?;
                 let condition =
                     if side == 0 { condition } else { self.b.unary(Op::Not, condition) };
                 self.b.begin_if(condition);
+                self.b.hint(self.branch_hint(block));
             }
             Step::Else => self.b.begin_else(),
             Step::Switch(block) => {
                 let selector = self.selector(block)?;
                 self.tables.flow.labels[index] = self.b.begin_switch(selector);
+                self.b.hint(self.branch_hint(block));
             }
             Step::Case(block, position) => self.case(block, position),
             Step::End(opener) if steps[opener as usize] == Step::Block(false) => {}
@@ -361,20 +366,41 @@ impl<'a> Lift<'a> {
             self.b.origin = instruction.offset;
             let operands = self.module.operands(instruction.operands);
             let result = instruction.result;
-            let lifted = match instruction.operation {
-                Operation::Call(_) => self.call(index, result, operands)?,
-                Operation::Branch | Operation::Switch => break,
-                Operation::Return => {
+            // The usual instructions give one number. That stays in a register, as a `Lifted` would not.
+            match (instruction.operation, operands) {
+                (Operation::Binary(binary, flags), &[a, b]) => {
+                    let value = self.binary(binary, flags, a, b)?;
+                    self.conclude(instruction, value.into())?;
+                }
+                (Operation::ExtractValue, &[aggregate, member]) => {
+                    let value = self.member(result, aggregate, member.0)?;
+                    self.conclude(instruction, value.into())?;
+                }
+                (Operation::Call(_), _) => match self.begin_call(operands)? {
+                    Some(opcode) if let Some(op) = opcode.op() => {
+                        let value = self.plain_operation(op, index, result)?;
+                        self.conclude(instruction, value.into())?;
+                    }
+                    Some(opcode) => {
+                        let lifted = self.operation(opcode, index, result)?;
+                        self.conclude(instruction, lifted)?;
+                    }
+                    None => self.conclude(instruction, Lifted::default())?,
+                },
+                (Operation::Branch | Operation::Switch, _) => break,
+                (Operation::Return, _) => {
                     self.leave(block == self.last_return);
                     break;
                 }
-                Operation::Unreachable => {
+                (Operation::Unreachable, _) => {
                     self.b.unreachable();
                     break;
                 }
-                operation => self.compute(operation, result, operands)?,
-            };
-            self.conclude(instruction, lifted)?;
+                (operation, _) => {
+                    let lifted = self.compute(operation, result, operands)?;
+                    self.conclude(instruction, lifted)?;
+                }
+            }
             self.b.check()?;
         }
         self.flush_store();

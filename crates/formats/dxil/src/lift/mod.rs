@@ -5,6 +5,7 @@
 //! taken on trust.
 
 mod arithmetic;
+mod attachments;
 mod buffers;
 mod calls;
 mod flow;
@@ -22,6 +23,7 @@ mod wave;
 
 use crate::entry::{Entry, HELPER_LANES};
 use crate::model::{Attribute, Function, Module, ValueId, ValueKind};
+use crate::opcode::OPERATION_PREFIX;
 use crate::{Decoder, Program};
 use dxshift_container::Container;
 use dxshift_interface::{Interface, Model, Result, Stage, bail, ensure};
@@ -47,6 +49,8 @@ struct Tables {
     flow: flow::Flow,
     memory: memory::Memory,
     handles: handles::Handles,
+    /// For each function, whether it is a `dx.op`.
+    is_operation: Vec<bool>,
     /// For each varying id, whether something is stored to it.
     stored: Vec<bool>,
 }
@@ -61,8 +65,7 @@ struct Lift<'a> {
     function: &'a Function,
     /// Whether the function computes patch constants.
     is_patch: bool,
-    /// The kind of attachment that marks a call as precise.
-    precise_kind: Option<u32>,
+    kinds: attachments::Kinds,
     /// The elements of all initializers so far.
     initialized: usize,
     /// The last block of the plan that returns.
@@ -126,16 +129,17 @@ impl Lifter {
             Invalid,
             "a hull shader needs a patch function"
         );
+        self.tables.values.begin_module(module, self.entry.is_native_16_bit);
         self.tables.memory.reset(module);
-        self.tables.handles.reset(module, &b.module.interface.resources)?;
+        self.tables.is_operation.clear();
+        let names = module.functions.iter().map(|function| module.text(function.name));
+        self.tables.is_operation.extend(names.map(|name| name.starts_with(OPERATION_PREFIX)));
+        handles::refuse_extensions(program, &b.module.interface.resources)?;
+        self.tables.handles.reset();
         self.tables.stored.clear();
 
         let no_code = Function::default();
-        let precise_kind = module
-            .metadata_kinds
-            .iter()
-            .rfind(|&&(_, name)| module.text(name) == b"dx.precise")
-            .map(|&(kind, _)| kind);
+        let kinds = attachments::Kinds::of(module);
         let patch = self.entry.patch.map(|patch| (Some(patch), true));
         let main = (self.entry.main, false);
         for (value, is_patch) in std::iter::once(main).chain(patch) {
@@ -174,7 +178,7 @@ impl Lifter {
                 tables: &mut self.tables,
                 function,
                 is_patch,
-                precise_kind,
+                kinds,
                 initialized: 0,
                 last_return: 0,
                 queries: Vec::new(),
