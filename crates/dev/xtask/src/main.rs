@@ -81,8 +81,9 @@ enum Command {
     Hlsl(hlsl::Arguments),
     /// Check HLSL, GLSL or WGSL output with its own compiler
     Sources(sources::Arguments),
-    /// Time dxshift against its peers, and print the table of docs/performance.md
-    Bench(bench::peers::Arguments),
+    /// Compare dxshift with its peers, in translation time and in cost on a GPU, as the tables of
+    /// docs/performance.md
+    Bench(bench::Arguments),
     /// Time every route through the library, both C APIs, the browser package and the command line
     Interfaces(bench::interfaces::Arguments),
     /// Draw the chart of docs/performance.md from its first table
@@ -137,7 +138,7 @@ impl Command {
             Self::Bake(arguments) => bake::run(&arguments),
             Self::Growth(arguments) => growth::run(&arguments),
             Self::Dist(arguments) => return without_tally(dist::run(arguments)),
-            Self::Bench(arguments) => return without_tally(bench::peers::run(&arguments)),
+            Self::Bench(arguments) => return without_tally(bench::run(&arguments)),
             Self::Chart => return without_tally(bench::chart::run()),
             Self::Interfaces(arguments) => {
                 return without_tally(bench::interfaces::run(&arguments));

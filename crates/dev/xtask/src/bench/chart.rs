@@ -1,18 +1,19 @@
 //! `cargo xtask chart`: draws the first table of `docs/performance.md`.
 
 use crate::support::in_project;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::fmt::Write;
 use std::fs;
 
 /// The routes that have a goal, as a factor over the faster peer.
-const GOALS: [(&str, f64); 6] = [
+const GOALS: [(&str, f64); 7] = [
     ("d3dbc to spirv", 5.0),
+    ("d3dbc to glsl", 5.0),
     ("dxbc to spirv", 5.0),
     ("dxil to spirv", 10.0),
     ("wgsl to dxil", 25.0),
-    ("hlsl to dxbc", 50.0),
-    ("hlsl to d3dbc", 50.0),
+    ("hlsl to dxbc", 100.0),
+    ("hlsl to d3dbc", 100.0),
 ];
 const LEFT: f64 = 230.0;
 const DECADE: f64 = 210.0;
@@ -26,7 +27,7 @@ fn place(factor: f64) -> f64 {
 
 /// The label, the geometric mean and the goal of a row.
 fn bar(row: &str) -> Option<(String, f64, f64)> {
-    let ["", route, set, _, _, _, _, mean, _, ""] =
+    let ["", route, set, _, _, _, _, mean, ..] =
         row.split('|').map(str::trim).collect::<Vec<_>>()[..]
     else {
         return None;
@@ -40,6 +41,7 @@ pub fn run() -> Result<()> {
     let table =
         page.split("\n\n").find(|block| block.starts_with('|')).context("the page has no table")?;
     let bars: Vec<_> = table.lines().filter_map(bar).collect();
+    ensure!(!bars.is_empty(), "the page's first table is not that of the translation times");
     let bottom = 40 + ROW * bars.len();
     let mut svg =
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{}">"#, bottom + 28);
