@@ -22,6 +22,8 @@ pub(crate) struct Writers {
     dxbc: dxshift_dxbc::emit::Writer,
     #[cfg(feature = "d3d9")]
     d3d9: dxshift_d3d9::emit::Writer,
+    #[cfg(feature = "text")]
+    text: dxshift_text::Writer,
 }
 
 /// Whether the finished code still reads a value, in this format.
@@ -111,7 +113,7 @@ impl Writers {
             #[cfg(feature = "text")]
             Format::Hlsl => {
                 let attribute = root_signature_attribute(module)?;
-                dxshift_text::hlsl::write(
+                self.text.write_hlsl(
                     text_job(module, attribute.as_deref(), options),
                     &mut output.bytes,
                 )?;
@@ -119,7 +121,7 @@ impl Writers {
             #[cfg(feature = "text")]
             Format::Glsl => {
                 let job = text_job(module, None, options);
-                dxshift_text::glsl::write(
+                self.text.write_glsl(
                     job,
                     options.glsl,
                     &mut output.bytes,

@@ -15,6 +15,8 @@ const CONSTANTS_AT: u32 = 12;
 /// The sizes of `D3DXSHADER_CONSTANTINFO` and of `D3DXSHADER_STRUCTMEMBERINFO`.
 pub(crate) const CONSTANT_BYTES: usize = 20;
 const MEMBER_BYTES: usize = 8;
+/// Room for the variables of most buffers.
+const USUAL_MEMBERS: usize = 8;
 
 /// Most fields of the table have 16 bits.
 fn halves(word: u32) -> (u32, u32) {
@@ -92,8 +94,15 @@ impl<'a> ConstantTable<'a> {
 
     /// The constants, in the table's order.
     pub fn constants(&self) -> Result<impl Iterator<Item = Result<Constant>>> {
-        let [count, offset] = self.data.at(CONSTANTS_AT).words()?;
-        Ok(self.data.at(offset).records(count, CONSTANT_BYTES)?.map(|mut record| {
+        self.constants_in(|_| true)
+    }
+
+    /// The constants in some sets of registers. The names of the others are not read.
+    fn constants_in(
+        &self,
+        is_wanted: impl Fn(RegisterSet) -> bool,
+    ) -> Result<impl Iterator<Item = Result<Constant>>> {
+        let read = move |mut record: Reader| {
             let place = record.offset();
             let [name, registers, count, type_offset, default_offset] = record.words()?;
             let (code, first) = halves(registers);
@@ -101,15 +110,15 @@ impl<'a> ConstantTable<'a> {
             let Some(set) = RegisterSet::from_code(code) else {
                 return Err(error!(Invalid, "the register set {code} is unknown").at(place));
             };
-            Ok(Constant {
-                name: self.data.name_at(name)?,
-                set,
-                first,
-                count,
-                type_offset,
-                default_offset,
-            })
-        }))
+            if !is_wanted(set) {
+                return Ok(None);
+            }
+            let name = self.data.name_at(name)?;
+            Ok(Some(Constant { name, set, first, count, type_offset, default_offset }))
+        };
+        let [count, offset] = self.data.at(CONSTANTS_AT).words()?;
+        let records = self.data.at(offset).records(count, CONSTANT_BYTES)?;
+        Ok(records.filter_map(move |record| read(record).transpose()))
     }
 
     /// The constants of a table that may be missing.
@@ -190,10 +199,8 @@ impl<'a> ConstantTable<'a> {
 
     /// Gives the textures and samplers their names.
     pub fn name_samplers(&self, resources: &mut [Resource]) -> Result<()> {
-        for constant in self.constants()? {
-            let Constant { name, set: RegisterSet::Sampler, first, count, .. } = constant? else {
-                continue;
-            };
+        for constant in self.constants_in(|set| set == RegisterSet::Sampler)? {
+            let Constant { name, first, count, .. } = constant?;
             for resource in resources.iter_mut() {
                 let step = resource.register.index.wrapping_sub(first);
                 let suffix = match resource.register.class {
@@ -201,11 +208,8 @@ impl<'a> ConstantTable<'a> {
                     RegisterClass::Sampler if step < count => "",
                     _ => continue,
                 };
-                resource.name = if count > 1 {
-                    format_name!("{name}{step}{suffix}")
-                } else {
-                    format_name!("{name}{suffix}")
-                };
+                resource.name = if count > 1 { format_name!("{name}{step}") } else { name.clone() };
+                resource.name.push_str(suffix);
             }
         }
         Ok(())
@@ -246,7 +250,10 @@ impl<'a> ConstantTable<'a> {
         place: impl Fn(&Constant) -> Option<u32>,
     ) -> Result<()> {
         let mut registers = 0;
-        for (mut constant, mut ty) in self.typed_constants()? {
+        let mut budget = limits::LAYOUT_MEMBERS;
+        for constant in self.constants_in(|set| set != RegisterSet::Sampler)? {
+            let mut constant = constant?;
+            let (mut ty, _) = self.data_type(constant.set, constant.type_offset, 0, &mut budget)?;
             let Some(first) = place(&constant) else { continue };
             constant.first = first;
             registers += constant.count as usize;
@@ -277,6 +284,9 @@ impl<'a> ConstantTable<'a> {
             let layout =
                 buffer.layout.get_or_insert_with(|| Layout::default().with_size(buffer.size));
             layout.size = layout.size.max(member.offset + member.size);
+            if layout.members.is_empty() {
+                layout.members.reserve(USUAL_MEMBERS);
+            }
             layout.members.push(member.with_default(default));
         }
         for layout in resources.iter_mut().filter_map(|buffer| buffer.layout.as_mut()) {

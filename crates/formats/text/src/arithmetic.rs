@@ -2,14 +2,12 @@
 
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed, any, put, signed_if};
-use crate::plan::operand_sign;
+use crate::signs::operand_sign;
 use crate::{Language, Printer};
 use dxshift_ir::view::Binary;
 use dxshift_ir::{Flags, Inst, Op, Scalar, Shape, Value};
 
 const SIGN_BIT: u64 = 1 << 31;
-const DIFFERENCE: Form = Form::Infix(" - ", Binding::Sum);
-const PRODUCT: Form = Form::Infix(" * ", Binding::Product);
 
 impl<L: Language> Printer<'_, L> {
     /// Whether a multiply-add is written as `a * b + c`.
@@ -20,32 +18,40 @@ impl<L: Language> Printer<'_, L> {
         !(self.abilities.has_precise_mad && inst.flags().contains(Flags::PRECISE))
     }
 
-    pub(crate) fn product_and_sum(&mut self, value: Value, inst: &Inst) {
+    #[inline(never)]
+    pub(crate) fn product_and_sum(&mut self, value: Value, inst: &Inst, binding: Binding) {
         let [left, right, addend, _] = inst.arithmetic_operands();
         let result = self.typed(value);
-        self.apply(PRODUCT, result, &[left, right], result.is_signed, Binding::Sum);
-        if let Some(magnitude) = self.negative_float(addend) {
-            put!(self, " - ");
-            return self.literal(result, magnitude, Binding::Product);
-        }
-        let (symbol, term) = match self.negated(addend) {
-            Some(subtrahend) => (" - ", subtrahend),
-            None => (" + ", addend),
-        };
-        put!(self, symbol, signed_if(result.is_signed, term).at(Binding::Product).shrinking());
+        self.parenthesized(Binding::Sum, binding, |p| {
+            p.infix(" * ", Binding::Product, [left, right], result.is_signed, Binding::Sum);
+            if let Some(magnitude) = p.negative_float(addend) {
+                put!(p, " - ");
+                return p.literal(result, magnitude, Binding::Product);
+            }
+            let (symbol, term) = match p.negated(addend) {
+                Some(subtrahend) => (" - ", subtrahend),
+                None => (" + ", addend),
+            };
+            put!(p, symbol, signed_if(result.is_signed, term).at(Binding::Product).shrinking());
+        });
     }
 
     /// The `x` of a float that is written in place as `-x`.
+    #[inline]
     fn negated(&self, term: Value) -> Option<Value> {
-        let inst = &self.function[term];
-        (inst.op == Op::FNeg && self.is_inline(term)).then(|| inst.as_unary().operand)
+        let is_negation = self.plan[term.index()].op == Op::FNeg && self.is_inline(term);
+        is_negation.then(|| self.function[term].as_unary().operand)
     }
 
     /// The bits of the magnitude of a negative 32-bit float constant.
+    #[inline]
     fn negative_float(&self, value: Value) -> Option<u64> {
+        let inst = &self.function[value];
+        if !inst.is_constant() || inst.ty.scalar() != Scalar::F32 {
+            return None;
+        }
         let bits = self.function.splat_bits(value)?;
-        let is_single = self.function[value].ty.scalar() == Scalar::F32;
-        (is_single && bits & SIGN_BIT != 0).then_some(bits ^ SIGN_BIT)
+        (bits & SIGN_BIT != 0).then_some(bits ^ SIGN_BIT)
     }
 
     /// The magnitude of a 32-bit integer constant that is just below zero. Others are likely masks.
@@ -56,6 +62,7 @@ impl<L: Language> Printer<'_, L> {
     }
 
     /// Whether the operands of an instruction are written as signed.
+    #[inline]
     fn sign_for(&self, value: Value, inst: &Inst) -> bool {
         if let Some(is_signed) = operand_sign(inst) {
             return is_signed;
@@ -69,53 +76,82 @@ impl<L: Language> Printer<'_, L> {
         self.typed(variable).is_signed
     }
 
+    #[inline(never)]
     pub(crate) fn arithmetic(&mut self, value: Value, inst: &Inst, binding: Binding) {
-        let [left, right, ..] = inst.arithmetic_operands();
-        let result = self.typed(value);
-        let is_signed = self.sign_for(value, inst);
         let op = match inst.op {
+            Op::FAdd | Op::IAdd => return self.sum(value, inst, binding),
             Op::LegacyMul if self.abilities.has_legacy_products => Op::FMul,
             Op::LegacyDot if self.abilities.has_legacy_products => Op::Dot,
             op => op,
         };
-        let ty = self.function[left].ty;
+        let [left, right, ..] = inst.arithmetic_operands();
+        let ty = self.plan[left.index()].ty;
         let Some(form) = L::form(self, op, ty) else {
             return self.lack(format_args!("{} of {ty}", op.name()));
         };
-
-        // `a + -b` reads better as `a - b`.
-        if op == Op::FAdd {
-            if let Some(subtrahend) = self.negated(right) {
-                return self.apply(DIFFERENCE, result, &[left, subtrahend], false, binding);
+        let is_signed = ty.scalar().is_integer() && self.sign_for(value, inst);
+        match form {
+            // `1 < a` reads better as `a > 1`.
+            Form::Infix(symbol @ (" < " | " >= "), Binding::Comparison)
+                if self.function[left].is_constant() =>
+            {
+                let mirrored = if symbol == " < " { " > " } else { " <= " };
+                self.infix(mirrored, Binding::Comparison, [right, left], is_signed, binding);
             }
-            if let Some(subtrahend) = self.negated(left) {
-                return self.apply(DIFFERENCE, result, &[right, subtrahend], false, binding);
+            _ => {
+                let operands = self.function.operands(inst);
+                self.apply(form, self.typed(value), operands, is_signed, binding);
             }
         }
-        let decrement = match op {
+    }
+
+    /// `a + -b` reads better as `a - b`.
+    #[inline(never)]
+    fn sum(&mut self, value: Value, inst: &Inst, binding: Binding) {
+        let Binary { left, right } = inst.as_binary();
+        if let Some(subtrahend) = self.negated(right) {
+            return self.infix(" - ", Binding::Sum, [left, subtrahend], false, binding);
+        }
+        if let Some(subtrahend) = self.negated(left) {
+            return self.infix(" - ", Binding::Sum, [right, subtrahend], false, binding);
+        }
+        let result = self.typed(value);
+        let decrement = match inst.op {
             Op::IAdd => self.small_negative_integer(right),
-            Op::FAdd => self.negative_float(right),
-            _ => None,
+            _ => self.negative_float(right),
         };
-        if let Some(bits) = decrement {
-            return self.parenthesized(Binding::Sum, binding, |p| {
-                put!(p, signed_if(is_signed, left).at(Binding::Sum), " - ");
+        match decrement {
+            Some(bits) => self.parenthesized(Binding::Sum, binding, |p| {
+                put!(p, signed_if(result.is_signed, left).at(Binding::Sum), " - ");
                 p.literal(result, bits, Binding::Product);
-            });
+            }),
+            None => self.infix(" + ", Binding::Sum, [left, right], result.is_signed, binding),
         }
+    }
 
-        // `1 < a` reads better as `a > 1`.
-        let mirrored = match form {
-            Form::Infix(" < ", own) => Some(Form::Infix(" > ", own)),
-            Form::Infix(" >= ", own) => Some(Form::Infix(" <= ", own)),
-            _ => None,
+    /// An operator that binds like `own`, in a place that demands `binding`.
+    #[inline(always)]
+    fn infix(
+        &mut self,
+        symbol: &str,
+        own: Binding,
+        [left, right]: [Value; 2],
+        is_signed: bool,
+        binding: Binding,
+    ) {
+        let [left_binding, right_binding] = match own {
+            Binding::Sum => [own, Binding::Product],
+            Binding::Product => [own, Binding::Prefix],
+            Binding::Logic => [Binding::Comparison; 2],
+            Binding::Comparison => [Binding::Sum; 2],
+            _ => [Binding::Prefix; 2],
         };
-        match mirrored {
-            Some(mirrored) if self.function[left].is_constant() => {
-                self.apply(mirrored, result, &[right, left], is_signed, binding)
-            }
-            _ => self.apply(form, result, self.function.operands(inst), is_signed, binding),
-        }
+        // One side has to stay a vector, and for a shift that is the left one.
+        let shrinks_left = own != Binding::Bits && !self.is_splat(right);
+        self.parenthesized(own, binding, |p| {
+            put!(p, signed_if(is_signed, left).at(left_binding).shrinking_if(shrinks_left), symbol);
+            put!(p, signed_if(is_signed, right).at(right_binding).shrinking());
+        });
     }
 
     /// Writes a form with its operands.
@@ -127,30 +163,22 @@ impl<L: Language> Printer<'_, L> {
         is_signed: bool,
         binding: Binding,
     ) {
-        let operand = |index: usize| signed_if(is_signed, operands[index]);
+        let first = signed_if(is_signed, operands[0]);
         match form {
-            Form::Infix(symbol, own) => self.parenthesized(own, binding, |p| {
-                let [left, right] = match own {
-                    Binding::Sum => [own, Binding::Product],
-                    Binding::Product => [own, Binding::Prefix],
-                    Binding::Logic => [Binding::Comparison; 2],
-                    Binding::Comparison => [Binding::Sum; 2],
-                    _ => [Binding::Prefix; 2],
-                };
-                // One side has to stay a vector, and for a shift that is the left one.
-                let shrinks_left = own != Binding::Bits && !p.is_splat(operands[1]);
-                put!(p, operand(0).at(left).shrinking_if(shrinks_left), symbol);
-                put!(p, operand(1).at(right).shrinking());
-            }),
-            Form::Unary(symbol) => self
-                .parenthesized(Binding::Prefix, binding, |p| put!(p, symbol, operand(0).tight())),
+            Form::Infix(symbol, own) => {
+                self.infix(symbol, own, [operands[0], operands[1]], is_signed, binding)
+            }
+            Form::Unary(symbol) => {
+                self.parenthesized(Binding::Prefix, binding, |p| put!(p, symbol, first.tight()))
+            }
             _ => {
-                let source = Typed::new(self.function[operands[0]].ty, is_signed);
+                let source = Typed::new(self.plan[first.value.index()].ty, is_signed);
                 let takes_scalar_bound = matches!(form, Form::Call("min" | "max"));
                 self.call(form, result, source, operands.len(), |p| {
-                    p.list(0..operands.len(), |p, at| {
-                        put!(p, operand(at).shrinking_if(takes_scalar_bound && at == 1))
-                    });
+                    put!(p, first);
+                    for &other in &operands[1..] {
+                        put!(p, ", ", signed_if(is_signed, other).shrinking_if(takes_scalar_bound));
+                    }
                 });
             }
         }

@@ -23,19 +23,30 @@ fn as_bits(ty: Typed) -> Typed {
 
 impl<L: Language> Printer<'_, L> {
     /// Writes something of type `from` as the same bits of type `to`, which has as many lanes.
+    #[inline(always)]
     pub(crate) fn reinterpret(&mut self, from: Typed, to: Typed, write: impl FnOnce(&mut Self)) {
-        if from.scalar() != to.scalar() {
-            L::bitcast_name(self, from, to);
-        } else if from.is_signed != to.is_signed && to.scalar().is_integer() {
-            put!(self, to);
-        } else {
-            return write(self);
+        let is_cast = from.scalar() != to.scalar()
+            || from.is_signed != to.is_signed && to.scalar().is_integer();
+        if is_cast {
+            self.begin_cast(from, to);
         }
-        put!(self, "(");
         write(self);
-        put!(self, ")");
+        if is_cast {
+            put!(self, ")");
+        }
     }
 
+    #[inline(never)]
+    fn begin_cast(&mut self, from: Typed, to: Typed) {
+        if from.scalar() == to.scalar() {
+            put!(self, to);
+        } else {
+            L::bitcast_name(self, from, to);
+        }
+        put!(self, "(");
+    }
+
+    #[inline(never)]
     pub(crate) fn bitcast(&mut self, source: Value, to: Typed) {
         let from = self.typed(source);
         if from.lanes() == to.lanes() {

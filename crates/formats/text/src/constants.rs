@@ -2,18 +2,21 @@
 //!
 //! Structs are flattened, so that each member can state its offset.
 
-use crate::pieces::{Binding, Typed, put, uint};
+use crate::names::{Identifier, Names};
+use crate::pieces::{Binding, Swizzle, Typed, put, uint};
 use crate::{Language, Printer};
 use dxshift_interface::{
-    BaseType, DataType, Member, Name, Resource, ResourceKind, TypeClass, format_name,
+    BaseType, DataType, Member, ResourceKind, TypeClass, format_name, lanes_of,
 };
 use dxshift_ir::view::Binary;
 use dxshift_ir::{Function, Inst, Lane, Op, Scalar, Usage, Value};
+use smallvec::{SmallVec, smallvec};
 
 /// The most rows that Direct3D binds.
 const ROWS: u32 = 4096;
 const WORDS: u32 = 4 * ROWS;
 const ROW_BYTES: u32 = 16;
+const ALL_LANES: u8 = 0b1111;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix {
@@ -24,9 +27,9 @@ pub(crate) struct Matrix {
 }
 
 /// A scalar, vector or matrix, or an array of them.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Field {
-    pub name: Name,
+    pub name: Identifier,
     /// Words from the start of the buffer.
     pub word: u32,
     /// What it holds in each of its rows.
@@ -52,13 +55,6 @@ impl Field {
             .saturating_add((self.rows() - 1).saturating_mul(4))
             .saturating_add(self.ty.lanes() as u32)
     }
-
-    /// Which of its rows holds a word of the buffer. The word is not before the field.
-    fn row_of(&self, word: u32) -> Option<u32> {
-        let step = word - self.word;
-        let row = step / 4;
-        (row < self.rows() && step as usize % 4 < self.ty.lanes()).then_some(row)
-    }
 }
 
 /// Some lanes of one row of a field.
@@ -75,6 +71,10 @@ impl MemberRead<'_> {
     /// The lanes, counted from the field's first.
     pub fn lanes(&self) -> impl Iterator<Item = usize> + Clone {
         self.lanes.iter().map(|lane| lane.index() - self.field.word as usize % 4)
+    }
+
+    pub fn swizzle(&self) -> Swizzle {
+        Swizzle::of(self.lanes, self.field.word as usize % 4)
     }
 }
 
@@ -99,12 +99,22 @@ impl Buffer {
         self.fields.partition_point(|field| field.word <= word).checked_sub(1)
     }
 
-    /// Makes sure that a word can be read. If no field can give it, the buffer loses them all.
-    fn provide(&mut self, word: u32, is_indexed: bool) {
-        let field = self.field(word).map(|at| &mut self.fields[at]);
-        match field.filter(|field| field.row_of(word).is_some()) {
-            Some(_) if !is_indexed => {}
-            // An indexed member is declared as its rows.
+    /// The lanes of a row that no field holds, as a mask.
+    fn missing_lanes(&self, row: u32) -> u8 {
+        let start = 4 * row;
+        let candidates =
+            &self.fields[..self.fields.partition_point(|field| field.word < start + 4)];
+        let mut missing = ALL_LANES;
+        for field in candidates.iter().rev().take_while(|field| field.end() > start) {
+            missing &= !(((1 << field.ty.lanes()) - 1) << (field.word % 4));
+        }
+        missing
+    }
+
+    /// Declares the member that holds a word as its rows. If it has only one, the buffer loses all
+    /// its members.
+    fn make_indexable(&mut self, word: u32) {
+        match self.field(word).map(|at| &mut self.fields[at]) {
             Some(field) if field.rows() > 1 => {
                 field.elements = field.rows();
                 field.matrix = None;
@@ -115,16 +125,19 @@ impl Buffer {
 }
 
 /// The row of a `LoadRow`, as a sum.
+#[derive(Clone, Copy)]
 struct Row {
     /// It may be absent.
     computed: Value,
     constant: u32,
 }
 
+#[inline]
 fn split_row(function: &Function, load: &Inst) -> Row {
     let row = load.as_load_row().row;
-    if let Some(known) = function.splat_bits(row) {
-        return Row { computed: Value::NONE, constant: known.min(u64::from(ROWS - 1)) as u32 };
+    if function[row].op == Op::Const {
+        let constant = function[row].bits().min(u64::from(ROWS - 1)) as u32;
+        return Row { computed: Value::NONE, constant };
     }
     if function[row].op == Op::IAdd {
         let Binary { left, right } = function[row].as_binary();
@@ -136,15 +149,21 @@ fn split_row(function: &Function, load: &Inst) -> Row {
 }
 
 /// Adds the fields of members that start at the word `base`. It fails if one has no field.
-fn flatten(members: &[Member], prefix: &str, base: u32, fields: &mut Vec<Field>) -> Option<()> {
+fn flatten(
+    members: &[Member],
+    prefix: &str,
+    base: u32,
+    fields: &mut Vec<Field>,
+    names: &mut Names,
+) -> Option<()> {
     for Member { name, offset, ty, .. } in members {
-        let name = format_name!("{prefix}{name}");
+        let name = if prefix.is_empty() { name } else { &format_name!("{prefix}{name}") };
         let word = base.checked_add(offset / 4).filter(|word| *word < WORDS)?;
         if ty.class != TypeClass::Struct {
             if offset % 4 != 0 || fields.len() >= WORDS as usize {
                 return None;
             }
-            fields.push(field_of(name, word, ty)?);
+            fields.push(field_of(names.spell(name.as_bytes()), word, ty)?);
             continue;
         }
         let mut start = word;
@@ -155,7 +174,7 @@ fn flatten(members: &[Member], prefix: &str, base: u32, fields: &mut Vec<Field>)
                 format_name!("{name}{element}_")
             };
             let before = fields.len();
-            flatten(&ty.members, &prefix, start, fields)?;
+            flatten(&ty.members, &prefix, start, fields, names)?;
             // Each element of an array starts a row.
             start = fields[before..].last()?.end().checked_next_multiple_of(4)?;
         }
@@ -164,7 +183,7 @@ fn flatten(members: &[Member], prefix: &str, base: u32, fields: &mut Vec<Field>)
 }
 
 /// The field for a member that is no struct, if it is made of words and packed by Direct3D's rules.
-fn field_of(name: Name, word: u32, ty: &DataType) -> Option<Field> {
+fn field_of(name: Identifier, word: u32, ty: &DataType) -> Option<Field> {
     let scalar = match ty.base {
         BaseType::Float => Scalar::F32,
         BaseType::Int | BaseType::Uint | BaseType::Bool => Scalar::I32,
@@ -192,43 +211,58 @@ impl<L: Language> Printer<'_, L> {
     /// Decides the form of each constant buffer. `can_follow` says whether a field may start after
     /// the one before.
     pub(crate) fn lay_out_buffers(&mut self, can_follow: impl Fn(Option<&Field>, &Field) -> bool) {
-        for (resource, &usage) in self.module.interface.resources.iter().zip(&self.usage) {
+        let resources = &self.module.interface.resources;
+        self.buffers.reserve(resources.len());
+        for (index, resource) in resources.iter().enumerate() {
+            let usage = self.usage[index];
+            if resource.kind != ResourceKind::ConstantBuffer {
+                self.buffers.push(Buffer::default());
+                continue;
+            }
             // Without a declared size, a computed index may reach any row.
             let rows = if resource.size == 0 && usage.contains(Usage::DYNAMIC_ROW) {
                 ROWS
             } else {
                 resource.size.div_ceil(ROW_BYTES).clamp(1, ROWS)
             };
+            let fields = self.named_fields(index, &can_follow).unwrap_or_default();
             self.buffers.push(Buffer {
-                fields: self.named_fields(resource, usage, &can_follow).unwrap_or_default(),
+                fields,
                 rows,
                 has_integers: usage.contains(Usage::INTEGER_ROW),
                 is_qualified: self.abilities.qualifies_members || resource.is_descriptor_array(),
             });
         }
-        self.check_reads();
-        for field in self.buffers.iter_mut().flat_map(|buffer| &mut buffer.fields) {
-            field.name = self.names.unique(&field.name);
+        for function in self.module.functions() {
+            if self.survey_rows(function) {
+                self.check_reads(function);
+            }
+        }
+        for buffer in &mut self.buffers {
+            for field in &mut buffer.fields {
+                field.name = self.names.claim(field.name);
+            }
         }
     }
 
     /// The fields of reflection, if the language can declare them where they are.
     fn named_fields(
-        &self,
-        resource: &Resource,
-        usage: Usage,
+        &mut self,
+        index: usize,
         can_follow: impl Fn(Option<&Field>, &Field) -> bool,
     ) -> Option<Vec<Field>> {
-        let is_named =
-            resource.kind == ResourceKind::ConstantBuffer && self.job.names && !usage.is_empty();
+        let resource = &self.module.interface.resources[index];
+        let usage = self.usage[index];
+        let is_named = self.job.names && !usage.is_empty();
         // An index may run past its array into other members.
         let is_indexed_safely =
             self.abilities.indexes_across_members || !usage.contains(Usage::DYNAMIC_ROW);
         if !is_named || !is_indexed_safely || resource.is_descriptor_array() {
             return None;
         }
-        let mut fields = Vec::new();
-        flatten(&resource.layout.as_ref()?.members, "", 0, &mut fields)?;
+        let members = &resource.layout.as_ref()?.members;
+        let mut fields = Vec::with_capacity(members.len());
+        flatten(members, "", 0, &mut fields, &mut self.names)?;
         fields.sort_by_key(|field| field.word);
         let mut previous: Option<&Field> = None;
         for field in &fields {
@@ -241,32 +275,52 @@ impl<L: Language> Printer<'_, L> {
         Some(fields)
     }
 
+    /// Makes each buffer as long as the rows that are read. It tells whether members might fail to
+    /// give one of those, because it is computed or has a gap.
+    fn survey_rows(&mut self, function: &Function) -> bool {
+        let mut is_in_doubt = false;
+        for load in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
+            let row = split_row(function, load);
+            let buffer = &mut self.buffers[function.resource_of(load)];
+            buffer.rows = buffer.rows.max(row.constant + 1);
+            if !is_in_doubt && !buffer.fields.is_empty() {
+                is_in_doubt = row.computed.is_some() || buffer.missing_lanes(row.constant) != 0;
+            }
+        }
+        is_in_doubt
+    }
+
     /// A buffer keeps its members only if they cover all that is read.
-    fn check_reads(&mut self) {
-        for function in self.module.functions() {
-            for user in function.insts() {
-                for (position, &operand) in function.operands(user).iter().enumerate() {
-                    let load = &function[operand];
-                    if load.op != Op::LoadRow {
-                        continue;
-                    }
-                    let lanes = if user.op == Op::Compose {
-                        let lane = user.composed(position).index() as u32;
-                        lane..lane + 1
-                    } else {
-                        0..4
-                    };
-                    let row = split_row(function, load);
-                    let buffer = &mut self.buffers[function.resource_of(load)];
-                    buffer.rows = buffer.rows.max(row.constant + 1);
-                    for lane in lanes {
-                        buffer.provide(4 * row.constant + lane, row.computed.is_some());
-                    }
+    fn check_reads(&mut self, function: &Function) {
+        let mut read_lanes: SmallVec<[u8; 512]> = smallvec![0; function.insts().len()];
+        for user in function.insts().iter().filter(|inst| !inst.is_constant()) {
+            if user.op == Op::Compose {
+                for lane in (0..user.ty.lanes()).map(|position| user.composed(position)) {
+                    read_lanes[lane.value().index()] |= 1 << lane.index();
+                }
+            } else {
+                for operand in function.operands(user) {
+                    read_lanes[operand.index()] = ALL_LANES;
+                }
+            }
+        }
+        for (load, &read) in function.insts().iter().zip(&read_lanes) {
+            if load.op != Op::LoadRow {
+                continue;
+            }
+            let row = split_row(function, load);
+            let buffer = &mut self.buffers[function.resource_of(load)];
+            if read & buffer.missing_lanes(row.constant) != 0 {
+                buffer.fields.clear();
+            } else if row.computed.is_some() {
+                for lane in lanes_of(read) {
+                    buffer.make_indexable(4 * row.constant + lane as u32);
                 }
             }
         }
     }
 
+    #[inline]
     fn buffer_of(&self, load: &Inst) -> &Buffer {
         &self.buffers[self.function.resource_of(load)]
     }
@@ -281,61 +335,73 @@ impl<L: Language> Printer<'_, L> {
         !self.buffer_of(load).fields.is_empty()
     }
 
-    /// Whether two lanes of one row are in the same member.
-    pub(crate) fn share_member(&self, a: Lane, b: Lane) -> bool {
-        let load = &self.function[a.value()];
+    /// How many lanes of one row, from the first on, are in the same member.
+    pub(crate) fn lanes_in_member(&self, lanes: &[Lane]) -> usize {
+        let load = &self.function[lanes[0].value()];
         let buffer = self.buffer_of(load);
         let start = 4 * split_row(self.function, load).constant;
-        buffer.field(start + a.index() as u32) == buffer.field(start + b.index() as u32)
+        let Some(at) = buffer.field(start + lanes[0].index() as u32) else { return lanes.len() };
+        let field = &buffer.fields[at];
+        let first = field.word as usize % 4;
+        let held = first..first + field.ty.lanes();
+        1 + lanes[1..].iter().take_while(|lane| held.contains(&lane.index())).count()
     }
 
     /// Lanes of one row that are all in one member.
+    #[inline(never)]
     pub(crate) fn row_lanes(&mut self, lanes: &[Lane], wanted: Typed) {
         let load = &self.function[lanes[0].value()];
-        if load.ty.scalar().bits() != 32 {
+        if !matches!(load.ty.scalar(), Scalar::F32 | Scalar::I32) {
             return self.lack(format_args!("a row of {}", load.ty));
         }
         let buffer = self.buffer_of(load);
         let row = split_row(self.function, load);
         let word = 4 * row.constant + lanes[0].index() as u32;
-        let field = buffer.field(word).map(|at| buffer.fields[at].clone());
-        let read = field.as_ref().and_then(|field| {
-            Some(MemberRead { field, row: field.row_of(word)?, index: row.computed, lanes })
-        });
-        let held = match &read {
+        let field = buffer.field(word).map(|at| buffer.fields[at]);
+        let held = match field {
             _ if !self.abilities.has_integers => wanted,
-            Some(read) => read.field.ty.with_lanes(lanes.len()),
+            Some(field) => field.ty.with_lanes(lanes.len()),
             None => buffer.row_type().with_lanes(lanes.len()),
         };
-        self.reinterpret(held, wanted, |p| match &read {
-            Some(read) => p.read_member(load, read),
-            None => p.read_row(load, row.constant, lanes),
+        let is_qualified = buffer.is_qualified;
+        self.reinterpret(held, wanted, |p| match &field {
+            // The layout has made sure that a buffer with members has one for each word that is read.
+            Some(field) => {
+                let row_in_field = (word - field.word) / 4;
+                let read = MemberRead { field, row: row_in_field, index: row.computed, lanes };
+                p.read_member(load, &read, is_qualified);
+            }
+            None => p.read_row(load, row, lanes, is_qualified),
         });
     }
 
     /// Reads from a buffer that is an array of rows.
-    fn read_row(&mut self, load: &Inst, known_row: u32, lanes: &[Lane]) {
+    fn read_row(&mut self, load: &Inst, row: Row, lanes: &[Lane], is_qualified: bool) {
         let access = load.as_load_row();
-        put!(self, access.handle, if self.buffer_of(load).is_qualified { ".rows[" } else { "[" });
-        if self.function[access.row].is_constant() {
-            put!(self, known_row, "]");
-        } else {
-            put!(self, access.row, "]");
+        self.handle(&self.function[access.handle]);
+        if is_qualified {
+            put!(self, ".rows");
         }
-        self.select_lanes(lanes.iter().map(|lane| lane.index()), 4);
+        if row.computed.is_some() {
+            put!(self, "[", access.row, "]");
+        } else {
+            put!(self, "[", row.constant, "]");
+        }
+        self.select_lanes(Swizzle::of(lanes, 0), 4);
     }
 
-    fn read_member(&mut self, load: &Inst, read: &MemberRead) {
+    fn read_member(&mut self, load: &Inst, read: &MemberRead, is_qualified: bool) {
         let MemberRead { field, lanes, .. } = *read;
         let needs_constructor =
             field.ty.lanes() == 1 && lanes.len() > 1 && !self.abilities.swizzles_scalars;
         if needs_constructor {
             put!(self, field.ty.with_lanes(lanes.len()), "(");
         }
-        if self.buffer_of(load).is_qualified {
-            put!(self, load.as_load_row().handle, ".");
+        if is_qualified {
+            self.handle(&self.function[load.as_load_row().handle]);
+            put!(self, ".");
         }
-        put!(self, field.name.as_str());
+        put!(self, field.name);
         L::select_in_member(self, read);
         if needs_constructor {
             put!(self, ")");
@@ -352,7 +418,7 @@ impl<L: Language> Printer<'_, L> {
             None => {}
         }
         if field.ty.lanes() > 1 || self.abilities.swizzles_scalars {
-            self.select_lanes(read.lanes(), field.ty.lanes());
+            self.select_lanes(read.swizzle(), field.ty.lanes());
         }
     }
 }

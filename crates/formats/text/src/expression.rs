@@ -1,39 +1,45 @@
 //! Expressions: operands, their lanes and their parentheses.
 
-use crate::pieces::{Also, Binding, Operand, Typed, Variable, any, put, signed_if, uint};
+use crate::pieces::{Also, Binding, Operand, Swizzle, Typed, Variable, any, put, signed_if, uint};
+use crate::plan::Placement;
 use crate::{Language, Printer};
 use dxshift_ir::view::Select;
 use dxshift_ir::{Inst, Lane, Op, Shape, Type, Value};
-use smallvec::SmallVec;
 
-/// Neighbouring lanes of a vector that one expression gives.
-#[derive(Clone, Copy)]
-struct Run<'a> {
-    lanes: &'a [Lane],
-    /// Whether they are read straight from a constant buffer.
-    is_row: bool,
+/// Whether a `Compose` is one lane several times.
+#[inline]
+fn has_equal_lanes(compose: &Inst) -> bool {
+    (1..compose.ty.lanes()).all(|at| compose.composed(at) == compose.composed(0))
 }
 
 impl<L: Language> Printer<'_, L> {
+    /// This only chooses, and what it calls is kept out of it, so that a choice costs little.
     pub(crate) fn operand(&mut self, operand: Operand) {
         let Operand { value, binding, .. } = operand;
-        let inst = &self.function[value];
-        let own = self.typed(value);
-        let wanted = Typed::new(own.ty, operand.is_signed.unwrap_or(own.is_signed));
-        // These are written with the wanted sign at once.
-        if self.is_inline(value) && matches!(inst.op, Op::Const | Op::Compose | Op::LoadRow) {
-            let shrinks = operand.may_shrink && self.is_splat(value);
-            let ty = if shrinks { wanted.with_lanes(1) } else { wanted };
-            return self.first_lanes(value, ty, binding);
+        let entry = &self.plan[value.index()];
+        let is_variable = entry.placement == Placement::Statement;
+        let wanted = Typed::new(entry.ty, operand.is_signed.unwrap_or(entry.is_signed));
+        if !is_variable && matches!(entry.op, Op::Const | Op::Compose | Op::LoadRow) {
+            // These are written with the wanted sign at once.
+            self.lanes_of(value, wanted, binding, operand.may_shrink);
+        } else if wanted.is_signed != entry.is_signed && entry.ty.scalar().is_integer() {
+            self.with_other_sign(value, wanted, binding);
+        } else {
+            self.name_or_expression(value, binding);
         }
-        if wanted != own && own.scalar().is_integer() && self.abilities.has_integers {
+    }
+
+    #[inline(never)]
+    fn with_other_sign(&mut self, value: Value, wanted: Typed, binding: Binding) {
+        if self.abilities.has_integers {
+            let own = self.typed(value);
             self.reinterpret(own, wanted, |p| p.name_or_expression(value, Binding::Choice));
         } else {
             self.name_or_expression(value, binding);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_or_expression(&mut self, value: Value, binding: Binding) {
         if self.is_inline(value) {
             self.expression(value, binding);
@@ -43,86 +49,132 @@ impl<L: Language> Printer<'_, L> {
     }
 
     /// Whether it is written in place, and is one lane several times.
+    #[inline]
     pub(crate) fn is_splat(&self, value: Value) -> bool {
+        let entry = &self.plan[value.index()];
+        entry.op == Op::Compose
+            && entry.placement != Placement::Statement
+            && has_equal_lanes(&self.function[value])
+    }
+
+    /// A constant, a `Compose` or a row, as the type `ty`.
+    #[inline(never)]
+    fn lanes_of(&mut self, value: Value, ty: Typed, binding: Binding, may_shrink: bool) {
         let inst = &self.function[value];
-        self.is_inline(value)
-            && inst.op == Op::Compose
-            && (1..inst.ty.lanes()).all(|at| inst.composed(at) == inst.composed(0))
-    }
-
-    /// As many lanes as `ty` has of a constant, a `Compose` or a row.
-    fn first_lanes(&mut self, value: Value, ty: Typed, binding: Binding) {
-        let function = self.function;
-        let lanes = &[0, 1, 2, 3].map(|index| function.lane(value, index))[..ty.lanes()];
-        if function[value].is_constant() {
-            let bits: SmallVec<[u64; 4]> =
-                lanes.iter().map(|lane| function[lane.value()].bits()).collect();
-            return self.literals(ty, &bits, binding);
+        if inst.op == Op::Const {
+            return self.literal(ty, inst.bits(), binding);
         }
-        let is_row = |lane: &Lane| {
-            function[lane.value()].op == Op::LoadRow
-                && (self.is_inline(lane.value()) || lane.value() == value)
-        };
-        let joins = |a: &Lane, b: &Lane| {
-            a.value() == b.value()
-                && !function[a.value()].is_constant()
-                && (!is_row(a) || self.share_member(*a, *b))
-        };
-        let runs: SmallVec<[Run; 4]> =
-            lanes.chunk_by(joins).map(|lanes| Run { lanes, is_row: is_row(&lanes[0]) }).collect();
-        if let [only] = runs[..] {
-            return self.run(only, ty, binding);
+        if inst.op == Op::LoadRow {
+            let lanes = [0, 1, 2, 3].map(|index| Lane::new(value, index));
+            return self.whole_row(&lanes[..ty.lanes()], ty);
         }
-        put!(self, ty, "(");
-        self.list(runs, |p, run| p.run(run, ty, Binding::Choice));
-        put!(self, ")");
-    }
-
-    /// A part of a vector of the type `whole`.
-    fn run(&mut self, run: Run, whole: Typed, binding: Binding) {
-        if run.is_row {
-            self.row_lanes(run.lanes, whole.with_lanes(run.lanes.len()));
+        let ty = if may_shrink && has_equal_lanes(inst) { ty.with_lanes(1) } else { ty };
+        let lanes = [inst.composed(0), inst.composed(1), inst.composed(2), inst.composed(3)];
+        let lanes = &lanes[..ty.lanes()];
+        if inst.is_constant() {
+            let mut bits = [0; 4];
+            for (bits, lane) in bits.iter_mut().zip(lanes) {
+                *bits = self.function[lane.value()].bits();
+            }
+            self.literals(ty, &bits[..lanes.len()], binding);
+        } else if self.run_length(lanes) == lanes.len() {
+            self.run(lanes, ty, binding);
         } else {
-            self.value_lanes(run.lanes, whole.is_signed, binding);
+            self.constructor(lanes, ty, Self::run_length, |p, run| p.run(run, ty, Binding::Choice));
         }
     }
 
-    /// Lanes of one value.
-    fn value_lanes(&mut self, lanes: &[Lane], is_signed: bool, binding: Binding) {
+    /// All lanes of a row, which may lie in several members.
+    #[inline(never)]
+    fn whole_row(&mut self, lanes: &[Lane], ty: Typed) {
+        if self.lanes_in_member(lanes) == lanes.len() {
+            return self.row_lanes(lanes, ty);
+        }
+        let write_run = |p: &mut Self, run: &[Lane]| p.row_lanes(run, ty.with_lanes(run.len()));
+        self.constructor(lanes, ty, Self::lanes_in_member, write_run);
+    }
+
+    /// A vector with one argument for each run of its lanes.
+    #[inline(never)]
+    fn constructor(
+        &mut self,
+        mut lanes: &[Lane],
+        ty: Typed,
+        run_length: impl Fn(&Self, &[Lane]) -> usize,
+        write_run: impl Fn(&mut Self, &[Lane]),
+    ) {
+        put!(self, ty, "(");
+        loop {
+            let (run, rest) = lanes.split_at(run_length(self, lanes));
+            write_run(self, run);
+            if rest.is_empty() {
+                return put!(self, ")");
+            }
+            put!(self, ", ");
+            lanes = rest;
+        }
+    }
+
+    /// How many lanes from the first on one expression gives.
+    #[inline(always)]
+    fn run_length(&self, lanes: &[Lane]) -> usize {
+        let source = lanes[0].value();
+        let length = 1 + lanes[1..].iter().take_while(|lane| lane.value() == source).count();
+        match self.plan[source.index()].op {
+            Op::Const => 1,
+            Op::LoadRow if length > 1 && self.is_inline(source) => {
+                self.lanes_in_member(&lanes[..length])
+            }
+            _ => length,
+        }
+    }
+
+    /// Lanes of one value, as a part of a vector of the type `whole`.
+    #[inline(never)]
+    fn run(&mut self, lanes: &[Lane], whole: Typed, binding: Binding) {
         let source = lanes[0].value();
         let own = self.typed(source);
-        let taken = own.with_lanes(lanes.len());
-        let wanted =
-            if self.abilities.has_integers { Typed::new(taken.ty, is_signed) } else { taken };
-        let inst = &self.function[source];
-        let indices = lanes.iter().map(|lane| lane.index());
-        if inst.op == Op::LoadBuffer && L::is_split(self, inst) {
-            L::split_lanes(self, lanes, wanted);
-        } else if indices.clone().eq(0..own.lanes()) {
-            put!(self, signed_if(is_signed, source).at(binding));
-        } else if own.lanes() == 1 && !self.abilities.swizzles_scalars {
-            put!(self, wanted, "(", source, ")");
-        } else {
-            self.reinterpret(taken, wanted, |p| {
-                put!(p, any(source).tight());
-                p.select_lanes(indices, own.lanes());
-            });
+        let wanted = whole.with_lanes(lanes.len());
+        match self.plan[source.index()].op {
+            Op::Const => self.literal(wanted, self.function[source].bits(), binding),
+            Op::LoadRow if self.is_inline(source) => self.row_lanes(lanes, wanted),
+            Op::LoadBuffer if L::is_split(self, &self.function[source]) => {
+                L::split_lanes(self, lanes, wanted)
+            }
+            _ => self.swizzled(source, own, Swizzle::of(lanes, 0), wanted, binding),
         }
+    }
+
+    #[inline(always)]
+    fn swizzled(
+        &mut self,
+        source: Value,
+        own: Typed,
+        swizzle: Swizzle,
+        wanted: Typed,
+        binding: Binding,
+    ) {
+        if swizzle.takes_all(own.lanes()) {
+            return put!(self, signed_if(wanted.is_signed, source).at(binding));
+        }
+        if own.lanes() == 1 && !self.abilities.swizzles_scalars {
+            return put!(self, wanted, "(", source, ")");
+        }
+        let held =
+            if self.abilities.has_integers { own.with_lanes(wanted.lanes()) } else { wanted };
+        self.reinterpret(held, wanted, |p| put!(p, any(source).tight(), swizzle));
     }
 
     /// A swizzle, unless it would take all `count` lanes in order.
-    pub(crate) fn select_lanes(
-        &mut self,
-        lanes: impl Iterator<Item = usize> + Clone,
-        count: usize,
-    ) {
-        if !lanes.clone().eq(0..count) {
-            self.out.push('.');
-            self.out.extend(lanes.map(|lane| ['x', 'y', 'z', 'w'][lane & 3]));
+    #[inline]
+    pub(crate) fn select_lanes(&mut self, swizzle: Swizzle, count: usize) {
+        if !swizzle.takes_all(count) {
+            put!(self, swizzle);
         }
     }
 
     /// Writes something that binds like `own` in a place that demands `needed`.
+    #[inline(always)]
     pub(crate) fn parenthesized(
         &mut self,
         own: Binding,
@@ -140,13 +192,14 @@ impl<L: Language> Printer<'_, L> {
     }
 
     /// What an instruction computes.
+    #[inline(never)]
     pub(crate) fn expression(&mut self, value: Value, binding: Binding) {
         let inst = &self.function[value];
         if L::idiom(self, value, inst, binding) {
             return;
         }
         match inst.op {
-            Op::Compose | Op::LoadRow => self.first_lanes(value, self.typed(value), binding),
+            Op::Compose | Op::LoadRow => self.lanes_of(value, self.typed(value), binding, false),
             Op::Select => self.select(value, inst.as_select(), binding),
             Op::Bitcast => self.bitcast(inst.as_unary().operand, self.typed(value)),
             Op::Handle => self.handle(inst),
@@ -154,7 +207,7 @@ impl<L: Language> Printer<'_, L> {
             Op::SpecConstant => self.specialized(inst),
             Op::Not if inst.ty == Type::BOOL => self.negation(inst.as_unary().operand, binding),
             Op::FMad | Op::IMad | Op::LegacyMad if self.is_spelled_out(inst) => {
-                self.parenthesized(Binding::Sum, binding, |p| p.product_and_sum(value, inst))
+                self.product_and_sum(value, inst, binding)
             }
             op if matches!(op.shape(), Shape::Resource | Shape::Other) => {
                 L::access(self, value, inst)
@@ -163,6 +216,7 @@ impl<L: Language> Printer<'_, L> {
         }
     }
 
+    #[inline(never)]
     fn select(&mut self, value: Value, select: Select, binding: Binding) {
         let Select { condition, if_true, if_false } = select;
         let is_signed = self.typed(value).is_signed;

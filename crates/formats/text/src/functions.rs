@@ -3,13 +3,22 @@
 use crate::operations::Form;
 use crate::pieces::{Typed, put, swizzle};
 use crate::{Language, Printer};
-use dxshift_ir::Scalar;
+use dxshift_ir::{Scalar, Type};
 
 /// The parameters of a helper function.
 const PARAMETERS: [&str; 3] = ["a", "b", "c"];
 
+/// What tells helper functions apart. The types are compared first, because that is cheaper.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Signature {
+    result: Type,
+    source: Type,
+    name: &'static str,
+}
+
 impl<L: Language> Printer<'_, L> {
     /// Calls a function whose `count` parameters have the type `source`.
+    #[inline(always)]
     pub(crate) fn call(
         &mut self,
         form: Form,
@@ -18,51 +27,60 @@ impl<L: Language> Printer<'_, L> {
         count: usize,
         arguments: impl FnOnce(&mut Self),
     ) {
-        let mut closing = ")";
+        let closings = self.begin_call(form, result, source, count);
+        arguments(self);
+        self.out.push_padded(b")))", closings);
+    }
+
+    /// Writes all that precedes the arguments, and gives the number of parentheses that it opens.
+    fn begin_call(&mut self, form: Form, result: Typed, source: Typed, count: usize) -> usize {
         match form {
+            Form::Call(name) => put!(self, name, "("),
+            Form::Helper(name, _) | Form::EachLane(name, _) => {
+                if !self.is_defined(name, result, source) {
+                    self.define_helper(form, result, source, count);
+                }
+                put!(self, name, "(");
+            }
             // A search that finds nothing gives 32 set bits, which must be extended.
             Form::Converted(name) if result.scalar() != Scalar::I32 => {
-                put!(
-                    self,
-                    result,
-                    "(",
-                    Typed::signed(result.ty.with_scalar(Scalar::I32)),
-                    "(",
-                    name
-                );
-                closing = ")))";
+                let signed_word = Typed::signed(result.ty.with_scalar(Scalar::I32));
+                put!(self, result, "(", signed_word, "(", name, "(");
+                return 3;
             }
             Form::Converted(name) => {
-                put!(self, result, "(", name);
-                closing = "))";
+                put!(self, result, "(", name, "(");
+                return 2;
             }
-            Form::Helper(name, body) => {
-                self.define(name, result, source, count, |p| p.expand(body, result, source));
-                put!(self, name);
-            }
-            Form::EachLane(name, body) => {
-                self.define(name, result.with_lanes(1), source.with_lanes(1), count, |p| {
-                    p.expand(body, result.with_lanes(1), source.with_lanes(1))
-                });
-                self.define(name, result, source, count, |p| {
-                    put!(p, "return ", result, "(");
-                    p.list(0..result.lanes(), |p, lane| {
-                        put!(p, name, "(");
-                        p.list(&PARAMETERS[..count], |p, parameter| {
-                            put!(p, *parameter, swizzle(lane, 1, 4))
-                        });
-                        put!(p, ")");
-                    });
-                    put!(p, ");");
-                });
-                put!(self, name);
-            }
-            Form::Call(name) => put!(self, name),
-            _ => put!(self, result),
+            _ => put!(self, result, "("),
         }
-        put!(self, "(");
-        arguments(self);
-        put!(self, closing);
+        1
+    }
+
+    /// There are few helpers and few types, so the list is short.
+    fn is_defined(&self, name: &'static str, result: Typed, source: Typed) -> bool {
+        self.helpers.contains(&Signature { result: result.ty, source: source.ty, name })
+    }
+
+    #[inline(never)]
+    fn define_helper(&mut self, form: Form, result: Typed, source: Typed, count: usize) {
+        if let Form::Helper(name, body) = form {
+            self.define(name, result, source, count, |p| p.expand(body, result, source));
+        } else if let Form::EachLane(name, body) = form {
+            let for_scalars = Form::Helper(name, body);
+            self.define_helper(for_scalars, result.with_lanes(1), source.with_lanes(1), count);
+            self.define(name, result, source, count, |p| {
+                put!(p, "return ", result, "(");
+                p.list(0..result.lanes(), |p, lane| {
+                    put!(p, name, "(");
+                    p.list(&PARAMETERS[..count], |p, parameter| {
+                        put!(p, *parameter, swizzle(lane, 1, 4))
+                    });
+                    put!(p, ")");
+                });
+                put!(p, ");");
+            });
+        }
     }
 
     /// Defines a function among the declarations, unless it is there for these types.
@@ -74,7 +92,8 @@ impl<L: Language> Printer<'_, L> {
         count: usize,
         body: impl FnOnce(&mut Self),
     ) {
-        if self.helpers.insert((name, [result.ty, source.ty])) {
+        if !self.is_defined(name, result, source) {
+            self.helpers.push(Signature { result: result.ty, source: source.ty, name });
             self.declare(|p| {
                 put!(p, "\n", result, " ", name, "(");
                 p.list(&PARAMETERS[..count], |p, parameter| put!(p, source, " ", *parameter));
@@ -87,15 +106,16 @@ impl<L: Language> Printer<'_, L> {
 
     /// Writes the body of a [`Form::Helper`] with the types in place of their `$` letters.
     fn expand(&mut self, body: &str, result: Typed, source: Typed) {
-        let mut parts = body.split('$');
-        put!(self, parts.next().unwrap_or_default());
-        for (letter, rest) in parts.map(|part| part.split_at(1)) {
-            let ty = match letter {
-                "T" => result,
-                "A" => source,
+        let mut rest = body;
+        while let Some(mark) = memchr::memchr(b'$', rest.as_bytes()) {
+            let ty = match rest.as_bytes()[mark + 1] {
+                b'T' => result,
+                b'A' => source,
                 _ => Typed::unsigned(result.ty.with_scalar(Scalar::I32)),
             };
-            put!(self, ty, rest);
+            put!(self, &rest[..mark], ty);
+            rest = &rest[mark + 2..];
         }
+        put!(self, rest);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::Printer;
 use crate::constants::MemberRead;
+use crate::names::Identifier;
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed};
 use dxshift_interface::Parameter;
@@ -138,5 +139,5 @@ pub(crate) trait Language: Sized {
     /// Writes what stands between a constant table's name and its elements.
     fn begin_table(p: &mut Printer<Self>, element: Typed);
     /// Declares the variable that stands for a `SpecConstant`.
-    fn declare_constant(p: &mut Printer<Self>, inst: &Inst, name: &str);
+    fn declare_constant(p: &mut Printer<Self>, inst: &Inst, name: Identifier);
 }

@@ -23,14 +23,18 @@ mod objects;
 mod operations;
 mod pieces;
 mod plan;
+mod signs;
 mod statement;
+mod text;
 
 pub mod glsl;
 pub mod hlsl;
 
-use dxshift_interface::{Bindings, Error, Name, Resource, Result, error};
+use dxshift_interface::{Bindings, Error, Resource, Result, error};
 use dxshift_ir::{Function, Module, Usage, Value};
 use language::{Abilities, Language, Spelling};
+use names::Identifier;
+use text::Text;
 
 /// No language gets a name that one of these reserves, so a shader has the same names in all.
 const VOCABULARIES: &[names::Vocabulary] = &[names::COMMON, glsl::VOCABULARY, hlsl::VOCABULARY];
@@ -38,7 +42,27 @@ const VOCABULARIES: &[names::Vocabulary] = &[names::COMMON, glsl::VOCABULARY, hl
 /// Room for the text of an average instruction.
 const BYTES_PER_INSTRUCTION: usize = 24;
 /// Room for the declarations of most shaders.
-const HEAD_BYTES: usize = 960;
+const HEAD_BYTES: usize = 2048;
+
+/// Writes modules as source text. It keeps its allocations between them, and nothing else.
+#[derive(Default)]
+pub struct Writer {
+    allocations: Allocations,
+    glsl: glsl::Glsl,
+}
+
+/// The lists of the last [`Printer`], for the next one to empty and use.
+#[derive(Default)]
+struct Allocations {
+    out: Text,
+    head: Text,
+    helpers: Vec<functions::Signature>,
+    plan: Vec<plan::Entry>,
+    names: names::Names,
+    usage: Vec<Usage>,
+    resources: Vec<Memory>,
+    buffers: Vec<constants::Buffer>,
+}
 
 /// What to write.
 #[derive(Clone, Copy)]
@@ -69,11 +93,11 @@ struct Printer<'a, L> {
     job: Job<'a>,
     module: &'a Module,
     function: &'a Function,
-    out: String,
+    out: Text,
     /// Declarations and helper functions, which go before the code.
-    head: String,
-    /// The helper functions that are defined, each with its result and parameter type.
-    helpers: foldhash::HashSet<(&'static str, [dxshift_ir::Type; 2])>,
+    head: Text,
+    /// The helper functions that are defined.
+    helpers: Vec<functions::Signature>,
     plan: Vec<plan::Entry>,
     /// The constructs around the current statement.
     open: Vec<Value>,
@@ -86,25 +110,23 @@ struct Printer<'a, L> {
     /// The members of each constant buffer, if they can stand for its rows.
     buffers: Vec<constants::Buffer>,
     /// The name of each specialization constant that is declared, by id.
-    specialized: Vec<(u32, Name)>,
+    specialized: Vec<(u32, Identifier)>,
     /// The byte of the input that the current statement came from, or 0.
     origin: u32,
     error: Option<Error>,
 }
 
 /// A resource or an array.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy)]
 struct Memory {
-    name: Name,
+    name: Identifier,
     /// Whether its integers are declared as signed.
     is_signed: bool,
 }
 
 impl<'a, L: Language> Printer<'a, L> {
-    fn new(language: L, job: Job<'a>) -> Self {
+    fn new(language: L, job: Job<'a>, allocations: &mut Allocations) -> Self {
         let module = job.module;
-        let mut usage = Vec::new();
-        module.find_usage(&mut usage);
         let mut printer = Self {
             abilities: language.abilities(),
             spelling: language.spelling(),
@@ -112,16 +134,14 @@ impl<'a, L: Language> Printer<'a, L> {
             job,
             module,
             function: &module.main,
-            out: String::with_capacity(
-                HEAD_BYTES + BYTES_PER_INSTRUCTION * module.main.insts().len(),
-            ),
-            head: String::with_capacity(HEAD_BYTES),
-            helpers: Default::default(),
+            out: Text::default(),
+            head: Text::default(),
+            helpers: Vec::new(),
             plan: Vec::new(),
             open: Vec::new(),
             variables: 0,
             names: Default::default(),
-            usage,
+            usage: Vec::new(),
             resources: Vec::new(),
             objects: Vec::new(),
             buffers: Vec::new(),
@@ -129,8 +149,36 @@ impl<'a, L: Language> Printer<'a, L> {
             origin: 0,
             error: None,
         };
+        printer.swap_allocations(allocations);
+        printer.empty_lists();
+        module.find_usage(&mut printer.usage);
         printer.name_memory();
         printer
+    }
+
+    fn swap_allocations(&mut self, allocations: &mut Allocations) {
+        use std::mem::swap;
+        swap(&mut self.out, &mut allocations.out);
+        swap(&mut self.head, &mut allocations.head);
+        swap(&mut self.helpers, &mut allocations.helpers);
+        swap(&mut self.plan, &mut allocations.plan);
+        swap(&mut self.names, &mut allocations.names);
+        swap(&mut self.usage, &mut allocations.usage);
+        swap(&mut self.resources, &mut allocations.resources);
+        swap(&mut self.buffers, &mut allocations.buffers);
+    }
+
+    /// The plan and the usage are emptied where they are made.
+    fn empty_lists(&mut self) {
+        let instructions = self.module.main.insts().len();
+        self.out.bytes.clear();
+        self.out.bytes.reserve(HEAD_BYTES + BYTES_PER_INSTRUCTION * instructions);
+        self.head.bytes.clear();
+        self.head.bytes.reserve(HEAD_BYTES);
+        self.helpers.clear();
+        self.names.reset();
+        self.resources.clear();
+        self.buffers.clear();
     }
 
     #[cold]
@@ -152,18 +200,39 @@ impl<'a, L: Language> Printer<'a, L> {
     fn declare(&mut self, write: impl FnOnce(&mut Self)) {
         let start = self.out.len();
         write(self);
-        self.head += &self.out[start..];
+        self.head.bytes.extend_from_slice(&self.out.bytes[start..]);
         self.out.truncate(start);
     }
 
-    fn finish(self, preamble: &str, bytes: &mut Vec<u8>) -> Result<()> {
-        if let Some(error) = self.error {
-            return Err(error);
-        }
+    /// A new identifier that is like what `write` writes.
+    fn new_name(&mut self, write: impl FnOnce(&mut Self)) -> Identifier {
+        let start = self.out.len();
+        write(self);
+        let name = self.names.add(&self.out.bytes[start..]);
+        self.out.truncate(start);
+        name
+    }
+
+    /// Replaces `bytes` with the whole text. `preamble` writes its first lines, which depend on all
+    /// the rest.
+    fn finish(
+        &mut self,
+        preamble: impl FnOnce(&mut Self),
+        bytes: &mut Vec<u8>,
+        allocations: &mut Allocations,
+    ) -> Result<()> {
+        let code_length = self.out.len();
+        preamble(self);
+        let (code, first_lines) = self.out.bytes.split_at(code_length);
         bytes.clear();
-        for part in [preamble, &self.head, &self.out] {
-            bytes.extend_from_slice(part.as_bytes());
+        bytes.reserve(self.head.len() + self.out.len());
+        for part in [first_lines, &self.head.bytes, code] {
+            bytes.extend_from_slice(part);
         }
-        Ok(())
+        self.swap_allocations(allocations);
+        match self.error.take() {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 }

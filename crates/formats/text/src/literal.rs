@@ -8,7 +8,23 @@ use dxshift_ir::{Scalar, eval};
 const FIRST_HEXADECIMAL: u64 = 1 << 16;
 
 impl<L: Language> Printer<'_, L> {
+    #[inline(never)]
     pub(crate) fn literal(&mut self, ty: Typed, bits: u64, binding: Binding) {
+        // Most literals are plain floats, which need no parentheses.
+        let single = f32::from_bits(bits as u32);
+        let is_plain =
+            bits == 0 || single.is_normal() && (single > 0.0 || binding < Binding::Postfix);
+        if ty.scalar() != Scalar::F32 || !is_plain {
+            return self.any_literal(ty, bits, binding);
+        }
+        put!(self, single);
+        if !self.spelling.float_suffix.is_empty() {
+            put!(self, self.spelling.float_suffix);
+        }
+    }
+
+    #[inline(never)]
+    fn any_literal(&mut self, ty: Typed, bits: u64, binding: Binding) {
         let scalar = ty.scalar();
         let has_sign = scalar.is_float() || ty.is_signed && scalar != Scalar::Bool;
         let is_negative = has_sign && bits >> (scalar.bits() - 1) == 1;

@@ -2,35 +2,46 @@
 
 use crate::pieces::{Binding, Typed, any, put, put_line, uint};
 use crate::{Language, Memory, Printer};
-use dxshift_interface::{Parameter, RegisterClass, ResourceKind, format_name};
-use dxshift_ir::{Combine, Flags, Inst, Object, Op, Space};
+use dxshift_interface::{Parameter, Register, RegisterClass, ResourceKind};
+use dxshift_ir::{Combine, Flags, Inst, Object, Op, Space, Usage};
 
 impl<L: Language> Printer<'_, L> {
     pub(crate) fn name_memory(&mut self) {
         let module = self.module;
+        self.resources.reserve(module.interface.resources.len());
         for resource in &module.interface.resources {
-            let register = resource.register;
-            let class = resource.register.class;
-            let prefix = if class == RegisterClass::ConstantBuffer { "cb" } else { class.name() };
-            let name = match register.space {
-                _ if self.job.names && !resource.name.is_empty() => resource.name.clone(),
-                0 => format_name!("{prefix}{}", register.index),
-                space => format_name!("{prefix}{}_space{space}", register.index),
+            let name = if self.job.names && !resource.name.is_empty() {
+                self.names.add(resource.name.as_bytes())
+            } else {
+                self.new_name(|p| p.register_name(resource.register))
             };
             let is_signed = resource.kind.has_texels() && resource.component.is_signed_integer();
-            self.resources.push(Memory { name: self.names.unique(&name), is_signed });
+            self.resources.push(Memory { name, is_signed });
         }
         for object in &module.objects {
-            let name = self.names.unique(match object.space {
+            let wish = match object.space {
                 _ if self.job.names && !object.name.is_empty() => &object.name,
                 Space::RayQuery => "query",
                 Space::Shared => "group_memory",
                 Space::Constant => "table",
                 _ => "array",
-            });
-            self.objects.push(Memory { name, ..Memory::default() });
+            };
+            self.objects.push(Memory { name: self.names.add(wish.as_bytes()), is_signed: false });
         }
-        self.choose_memory_signs();
+        let may_have_atomics = !module.objects.is_empty()
+            || self.usage.iter().any(|usage| usage.contains(Usage::ATOMIC));
+        if may_have_atomics {
+            self.choose_memory_signs();
+        }
+    }
+
+    fn register_name(&mut self, register: Register) {
+        let class = register.class;
+        let prefix = if class == RegisterClass::ConstantBuffer { "cb" } else { class.name() };
+        put!(self, prefix, register.index);
+        if register.space != 0 {
+            put!(self, "_space", register.space);
+        }
     }
 
     /// The type of the memory decides how an atomic compares.
@@ -82,7 +93,7 @@ impl<L: Language> Printer<'_, L> {
 
     fn declare_array(&mut self, index: usize) {
         let object = &self.module.objects[index];
-        let Memory { name, is_signed } = self.objects[index].clone();
+        let Memory { name, is_signed } = self.objects[index];
         let length = if self.has_spare(object.space) { object.length + 1 } else { object.length };
         put!(self, Typed::new(object.element, is_signed), " ", name, "[", length, "]");
     }
@@ -121,6 +132,9 @@ impl<L: Language> Printer<'_, L> {
     }
 
     pub(crate) fn declare_locals(&mut self) {
+        if self.module.objects.is_empty() {
+            return;
+        }
         let mut is_used = vec![false; self.module.objects.len()];
         for inst in self.function.insts() {
             if matches!(inst.op, Op::Load | Op::Store) {
@@ -135,7 +149,7 @@ impl<L: Language> Printer<'_, L> {
                     put!(self, ";\n");
                 }
                 Space::RayQuery if let Some(ty) = self.spelling.ray_query => {
-                    put_line!(self, ty, " ", self.objects[index].name.clone(), ";");
+                    put_line!(self, ty, " ", self.objects[index].name, ";");
                 }
                 _ => {}
             }
@@ -143,11 +157,12 @@ impl<L: Language> Printer<'_, L> {
     }
 
     /// The element of an array that an instruction accesses.
+    #[inline(never)]
     pub(crate) fn element(&mut self, inst: &Inst) {
         let object = &self.module.objects[inst.object()];
         let index = inst.as_object_access().index;
         let spare = object.length;
-        put!(self, self.objects[inst.object()].name.clone(), "[");
+        put!(self, self.objects[inst.object()].name, "[");
         match self.function.splat_bits(index) {
             Some(known) => put!(self, (known as u32).min(spare)),
             // Without unsigned integers, a negative index is not a large one.
@@ -163,8 +178,9 @@ impl<L: Language> Printer<'_, L> {
         put!(self, "]");
     }
 
+    #[inline(never)]
     pub(crate) fn handle(&mut self, inst: &Inst) {
-        put!(self, self.resources[inst.resource()].name.clone());
+        put!(self, self.resources[inst.resource()].name);
         self.descriptor_index(inst);
     }
 
@@ -193,22 +209,22 @@ impl<L: Language> Printer<'_, L> {
     }
 
     /// A specialization constant, which is declared at its first use.
+    #[inline(never)]
     pub(crate) fn specialized(&mut self, inst: &Inst) {
         let id = inst.spec_id();
         let parameter = self.parameter_of(id);
         if let Some(built_in) = parameter.and_then(|(it, _)| L::built_in_parameter(it)) {
             return put!(self, built_in);
         }
-        if let Some((_, name)) = self.specialized.iter().find(|(known, _)| *known == id) {
-            return put!(self, name.clone());
+        if let Some(&(_, name)) = self.specialized.iter().find(|(known, _)| *known == id) {
+            return put!(self, name);
         }
-        let wish = match parameter {
-            Some((parameter, lane)) => format_name!("{parameter}_{lane}"),
-            None => format_name!("constant{id}"),
-        };
-        let name = self.names.unique(&wish);
-        self.declare(|p| L::declare_constant(p, inst, &name));
-        put!(self, name.as_str());
+        let name = self.new_name(|p| match parameter {
+            Some((parameter, lane)) => put!(p, parameter.name(), "_", lane),
+            None => put!(p, "constant", id),
+        });
+        self.declare(|p| L::declare_constant(p, inst, name));
+        put!(self, name);
         self.specialized.push((id, name));
     }
 }

@@ -32,12 +32,11 @@ const HIGH_PRODUCT: &str =
     return $T(high - (a < $T(0) ? uint(b) : 0u) - (b < $T(0) ? uint(a) : 0u));";
 
 /// The form of `op` on operands of type `ty`, unless a language's own table has another.
-#[inline]
+#[inline(always)]
 pub(crate) fn common_form(op: Op, ty: Type) -> Option<Form> {
     use Op::*;
     let is_bool = ty.scalar() == Scalar::Bool;
     Some(match op {
-        FAdd | IAdd => Infix(" + ", Sum),
         FSub | ISub => Infix(" - ", Sum),
         FMul | IMul => Infix(" * ", Product),
         FDiv | UDiv | SDiv => Infix(" / ", Product),

@@ -1,8 +1,10 @@
 //! The things that [`put!`] writes.
 
+use crate::names::Identifier;
+use crate::plan::Entry;
 use crate::{Language, Printer};
 use dxshift_interface::Name;
-use dxshift_ir::{Scalar, Type, Value};
+use dxshift_ir::{Lane, Scalar, Type, Value};
 
 /// Writes each piece in turn.
 macro_rules! put {
@@ -24,31 +26,39 @@ pub(crate) trait Piece {
 }
 
 impl Piece for &str {
-    #[inline]
+    #[inline(always)]
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        p.out.push_str(self);
+        p.out.push(self);
     }
 }
 
 impl Piece for Name {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        p.out.push_str(&self);
+        p.out.push(&self);
+    }
+}
+
+impl Piece for Identifier {
+    fn put<L: Language>(self, p: &mut Printer<L>) {
+        p.names.write(self, &mut p.out);
     }
 }
 
 impl Piece for u32 {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        if self >= 10 {
-            (self / 10).put(p);
-        }
-        p.out.push(char::from(b'0' + (self % 10) as u8));
+        p.out.push_number(self);
     }
 }
 
 /// The shortest digits that give the number back. It is finite.
 impl Piece for f32 {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        p.out.push_str(zmij::Buffer::new().format_finite(self));
+        // Most constants are small whole numbers, whose digits need no search.
+        let whole = self as u16;
+        if f32::from(whole).to_bits() == self.to_bits() {
+            return put!(p, u32::from(whole), ".0");
+        }
+        p.out.push(zmij::Buffer::new().format_finite(self));
     }
 }
 
@@ -161,8 +171,9 @@ pub(crate) struct Variable(pub Value);
 
 impl Piece for Variable {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        let entry = p.plan[self.0.index()];
-        put!(p, if entry.is_counter { "i" } else { "v" }, entry.number);
+        let Entry { is_counter, number, .. } = p.plan[self.0.index()];
+        p.out.bytes.push(if is_counter { b'i' } else { b'v' });
+        p.out.push_number(number);
     }
 }
 
@@ -171,6 +182,43 @@ impl Piece for Variable {
 pub(crate) fn swizzle(first: usize, count: usize, lanes: usize) -> &'static str {
     const RUNS: [&str; 4] = [".xyzw", ".yzw", ".zw", ".w"];
     if count >= lanes { "" } else { RUNS[first & 3].get(..=count).unwrap_or_default() }
+}
+
+/// Any choice of one to four lanes, as its text.
+#[derive(Clone, Copy)]
+pub(crate) struct Swizzle {
+    /// A byte for each lane, the first lowest.
+    letters: u32,
+    count: u8,
+}
+
+impl Swizzle {
+    const LETTERS: [u8; 4] = *b"xyzw";
+
+    /// These lanes of a vector whose `x` is the lane `first` of their value.
+    #[inline(always)]
+    pub fn of(lanes: &[Lane], first: usize) -> Self {
+        let mut letters = 0;
+        for lane in lanes.iter().rev() {
+            letters = letters << 8 | u32::from(Self::LETTERS[(lane.index() - first) & 3]);
+        }
+        Self { letters, count: lanes.len() as u8 }
+    }
+
+    /// Whether it would take all lanes of a vector in order.
+    #[inline(always)]
+    pub fn takes_all(self, lanes: usize) -> bool {
+        let in_order = u32::from_le_bytes(Self::LETTERS) & u32::MAX >> (32 - 8 * lanes);
+        self.letters == in_order
+    }
+}
+
+impl Piece for Swizzle {
+    #[inline(always)]
+    fn put<L: Language>(self, p: &mut Printer<L>) {
+        let text = u64::from(self.letters) << 8 | u64::from(b'.');
+        p.out.push_padded(&text.to_le_bytes(), usize::from(self.count) + 1);
+    }
 }
 
 /// A type, and whether its integers are signed.
@@ -220,9 +268,8 @@ impl Piece for Typed {
 impl<L: Language> Printer<'_, L> {
     pub(crate) fn indent(&mut self) {
         /// Deeper code is not indented further, so that the text grows in step with the shader.
-        const SPACES: &str =
-            "                                                                                ";
-        self.out.push_str(&SPACES[..SPACES.len().min(4 * (self.open.len() + 1))]);
+        const SPACES: [u8; 80] = [b' '; 80];
+        self.out.push_start_of(&SPACES, SPACES.len().min(4 * (self.open.len() + 1)));
     }
 
     /// Writes items with commas between them.

@@ -1,16 +1,17 @@
-//! Decides which values get a variable, and which integers are signed.
+//! Decides which values get a variable.
 
 use crate::pieces::Typed;
+use crate::signs::{operand_sign, passes_sign};
 use crate::{Language, Printer};
-use dxshift_ir::{Combine, Effect, Flags, Inst, Op, Value};
+use dxshift_ir::{Effect, Flags, Inst, Op, Shape, Type, Value};
+use smallvec::SmallVec;
 
 /// Expressions nest no deeper than this.
 const DEEPEST: u8 = 6;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Placement {
     /// In a statement of its own.
-    #[default]
     Statement,
     /// Within its one user.
     Inline,
@@ -18,8 +19,11 @@ pub(crate) enum Placement {
     Repeated,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Entry {
+    /// The instruction's operation and type, so that an operand takes one lookup.
+    pub op: Op,
+    pub ty: Type,
     pub placement: Placement,
     pub is_signed: bool,
     /// Whether it is the variable of a `for`.
@@ -43,36 +47,57 @@ pub(crate) struct Entry {
     pub link: Option<Value>,
 }
 
-/// A construct around the instruction that is being surveyed.
-struct Open {
-    opener: Value,
-    /// The instruction that opened its current arm.
-    arm: Value,
-}
-
-/// Whether an operation reads its operands as signed, if it cares.
-pub(crate) fn operand_sign(inst: &Inst) -> Option<bool> {
-    use Op::*;
-    match inst.op {
-        SDiv | SRem | SMin | SMax | SShr | SMulHigh | SLt | SGe | SintToFloat | SintResize
-        | HighestSignedBit | INeg => Some(true),
-        UDiv | URem | UMin | UMax | UShr | UMulHigh | ULt | UGe | UintToFloat | UintResize
-        | HighestBit => Some(false),
-        CountBits | ReverseBits | LowestBit | UnpackHalf => Some(false),
-        WaveReduce | WavePrefix => Some(matches!(inst.combine(), Combine::SMin | Combine::SMax)),
-        _ => None,
+impl Entry {
+    fn new(inst: &Inst, epoch: u32) -> Self {
+        Self {
+            op: inst.op,
+            ty: inst.ty,
+            placement: Placement::Repeated,
+            is_signed: false,
+            is_counter: false,
+            is_crossed: false,
+            depth: 0,
+            uses: 0,
+            number: 0,
+            site: Value::NONE,
+            arm: Value::NONE,
+            epoch,
+            link: None,
+        }
     }
 }
 
-/// Whether the result is as signed as the operands.
-fn passes_sign(op: Op) -> bool {
-    use Op::*;
-    matches!(op, IAdd | ISub | IMul | IMad | And | Or | Xor | Not | Shl | Select | Compose)
+/// What a user tells the entries of its operands.
+#[derive(Clone, Copy)]
+struct Use {
+    /// How often its text holds the operand. Any number above 1 has the same effect.
+    times: u8,
+    site: Value,
+    depth: u8,
+    is_signed: bool,
+}
+
+impl Use {
+    #[inline(always)]
+    fn note_in(self, operand: &mut Entry) {
+        operand.uses = operand.uses.saturating_add(self.times);
+        operand.site = self.site;
+        operand.depth = self.depth;
+        operand.is_signed |= self.is_signed;
+    }
+}
+
+/// A construct around the instruction that is being surveyed.
+struct Open {
+    opener: Value,
+    /// The instruction that opened the arm which it is in.
+    outer_arm: Value,
 }
 
 impl<L: Language> Printer<'_, L> {
     pub(crate) fn typed(&self, value: Value) -> Typed {
-        Typed::new(self.function[value].ty, self.plan[value.index()].is_signed)
+        let entry = &self.plan[value.index()];
+        Typed::new(entry.ty, entry.is_signed)
     }
 
     pub(crate) fn is_inline(&self, value: Value) -> bool {
@@ -80,34 +105,50 @@ impl<L: Language> Printer<'_, L> {
     }
 
     pub(crate) fn make_plan(&mut self) {
+        let has_constructs = self.start_plan();
+        if has_constructs {
+            self.survey_structure();
+        }
+        let has_integers = self.place_values();
+        if has_integers {
+            self.choose_signs();
+        }
+    }
+
+    /// Gives each value its entry, as if all were in one arm. It tells whether there are others.
+    fn start_plan(&mut self) -> bool {
+        let mut epoch = 0;
+        let mut has_constructs = false;
         self.plan.clear();
-        self.plan.resize(self.function.insts().len(), Entry::default());
-        self.survey_structure();
-        self.place_values();
-        self.choose_signs();
+        self.plan.extend(self.function.insts().iter().map(|inst| {
+            let entry = Entry::new(inst, epoch);
+            if inst.op.effect().is_always_needed() {
+                epoch += 1;
+                has_constructs |= inst.op == Op::End;
+            }
+            entry
+        }));
+        has_constructs
     }
 
     fn survey_structure(&mut self) {
-        let mut epoch = 0;
-        let mut open: Vec<Open> = Vec::new();
+        let mut open: SmallVec<[Open; 16]> = SmallVec::new();
+        let mut arm = Value::NONE;
         for (value, inst) in self.function.iter() {
-            let entry = &mut self.plan[value.index()];
-            entry.arm = open.last().map_or(Value::NONE, |construct| construct.arm);
-            entry.epoch = epoch;
-            if inst.effect().is_always_needed() {
-                epoch += 1;
+            self.plan[value.index()].arm = arm;
+            if inst.op.effect() != Effect::Control {
+                continue;
             }
             match inst.op {
-                op if op.opens() => open.push(Open { opener: value, arm: value }),
-                Op::Else | Op::Case => {
-                    if let Some(construct) = open.last_mut() {
-                        construct.arm = value;
-                        self.plan[construct.opener.index()].link = Some(value);
-                    }
+                op if op.opens() => {
+                    open.push(Open { opener: value, outer_arm: arm });
+                    arm = value;
                 }
-                Op::End => {
-                    open.pop();
+                Op::Else | Op::Case if let Some(construct) = open.last() => {
+                    self.plan[construct.opener.index()].link = Some(value);
+                    arm = value;
                 }
+                Op::End if let Some(construct) = open.pop() => arm = construct.outer_arm,
                 Op::Continue => self.survey_continue(value, inst.partner(), &open),
                 Op::Exit => self.survey_exit(inst),
                 _ => {}
@@ -140,11 +181,11 @@ impl<L: Language> Printer<'_, L> {
         }
     }
 
-    /// Whether its text is about as short as the name of a variable.
+    /// Whether the text of an access is about as short as the name of a variable.
     fn is_short(&self, inst: &Inst) -> bool {
         let is_fixed = |value: Value| !value.is_some() || self.function[value].is_constant();
         match inst.op {
-            Op::Nop | Op::Const | Op::Handle | Op::SpecConstant => true,
+            Op::Nop | Op::Handle | Op::SpecConstant => true,
             Op::LoadRow => is_fixed(inst.as_load_row().row) || self.has_members(inst),
             Op::LoadBuffer => L::is_split(self, inst),
             Op::LoadVarying => {
@@ -154,125 +195,132 @@ impl<L: Language> Printer<'_, L> {
                     && is_fixed(inst.as_load_varying().vertex)
                     && inst.effect() == Effect::ReadOnly
             }
-            _ => inst.is_constant(),
+            _ => false,
         }
     }
 
-    /// Whether a value may be written within its one user.
+    /// Whether a value that can move has one user, and may be written within it.
+    #[inline(always)]
     fn fits_in_user(&self, entry: &Entry, inst: &Inst) -> bool {
-        let site = &self.plan[entry.site.index()];
-        let can_move = match inst.effect() {
+        // Only a variable can be marked as precise.
+        let keeps_precise = || {
+            !inst.flags().contains(Flags::PRECISE)
+                || self.function[entry.site].flags().contains(Flags::PRECISE)
+        };
+        entry.uses == 1
+            && entry.depth <= DEEPEST
+            && entry.arm == self.plan[entry.site.index()].arm
+            && keeps_precise()
+    }
+
+    /// Goes backwards, so that all uses of a value are known. It also notes which values are read
+    /// as signed, and tells whether any computed value is an integer.
+    fn place_values(&mut self) -> bool {
+        let mut has_integers = false;
+        for (value, inst) in self.function.iter().rev() {
+            if inst.is_constant() {
+                // It is written with whichever sign each user wants.
+                self.plan[value.index()].is_signed = false;
+                continue;
+            }
+            has_integers |= inst.ty.scalar().is_integer();
+            match inst.op.shape() {
+                _ if inst.op == Op::Compose => self.place_vector(value, inst),
+                Shape::Resource | Shape::Other => self.place_access(value, inst),
+                _ => self.place_arithmetic(value, inst),
+            }
+        }
+        has_integers
+    }
+
+    #[inline(always)]
+    fn place_vector(&mut self, value: Value, inst: &Inst) {
+        let operands = self.function.operands(inst);
+        let entry = &self.plan[value.index()];
+        let is_signed = entry.is_signed;
+        let (placement, used) = if self.fits_in_user(entry, inst) {
+            (Placement::Inline, Use { times: 1, site: entry.site, depth: entry.depth, is_signed })
+        } else if operands.windows(2).all(|pair| pair[0] == pair[1]) {
+            // A swizzle is as short as a name.
+            (Placement::Repeated, Use { times: 2, site: value, depth: 1, is_signed })
+        } else {
+            (Placement::Statement, Use { times: 1, site: value, depth: 1, is_signed })
+        };
+        self.plan[value.index()].placement = placement;
+        let mut previous = Value::NONE;
+        for &operand in operands {
+            // Neighbouring lanes of one value are one swizzle.
+            if operand != previous {
+                used.note_in(&mut self.plan[operand.index()]);
+            }
+            previous = operand;
+        }
+    }
+
+    #[inline(always)]
+    fn place_arithmetic(&mut self, value: Value, inst: &Inst) {
+        let entry = &self.plan[value.index()];
+        let placement = if self.fits_in_user(entry, inst) {
+            Placement::Inline
+        } else if entry.uses == 0 && inst.op == Op::IAdd {
+            // It was the index of a row, which is written as a member instead.
+            Placement::Repeated
+        } else {
+            Placement::Statement
+        };
+        let used = self.place(value, inst, placement);
+        for &operand in self.function.operands(inst) {
+            used.note_in(&mut self.plan[operand.index()]);
+        }
+    }
+
+    /// Places what is neither arithmetic nor a vector.
+    fn place_access(&mut self, value: Value, inst: &Inst) {
+        let entry = &self.plan[value.index()];
+        let can_move = || match inst.effect() {
             Effect::Pure | Effect::ReadOnly => {
                 !matches!(inst.op, Op::SampleLevel | Op::SampleGradient | Op::Gather)
             }
             // Nothing may be written between the load and its user.
-            Effect::Mutable => entry.epoch == site.epoch,
+            Effect::Mutable => entry.epoch == self.plan[entry.site.index()].epoch,
             _ => false,
         };
-        // Only a variable can be marked as precise.
-        let keeps_precise = !inst.flags().contains(Flags::PRECISE)
-            || self.function[entry.site].flags().contains(Flags::PRECISE);
-        entry.uses == 1
-            && entry.arm == site.arm
-            && entry.depth <= DEEPEST
-            && can_move
-            && keeps_precise
-            && !L::is_statement(inst)
-    }
-
-    fn placement_of(&self, entry: &Entry, inst: &Inst) -> Placement {
-        let is_swizzle = || {
-            inst.op == Op::Compose
-                && self.function.operands(inst).windows(2).all(|it| it[0] == it[1])
-        };
-        // A sum without uses was the index of a row, which is written as a member instead.
-        if self.is_short(inst) || entry.uses == 0 && inst.op == Op::IAdd {
+        let placement = if self.is_short(inst) {
             Placement::Repeated
-        } else if self.fits_in_user(entry, inst) {
+        } else if self.fits_in_user(entry, inst) && can_move() && !L::is_statement(inst) {
             Placement::Inline
-        } else if is_swizzle() {
-            Placement::Repeated
         } else {
             Placement::Statement
-        }
-    }
-
-    /// Goes backwards, so that all uses of a value are known. It also notes which values are read
-    /// as signed.
-    fn place_values(&mut self) {
-        let function = self.function;
-        for (value, inst) in function.iter().rev() {
-            let entry = self.plan[value.index()];
-            let placement = self.placement_of(&entry, inst);
-            self.plan[value.index()].placement = placement;
-            let (site, depth) = match placement {
-                Placement::Inline if inst.op == Op::Compose => (entry.site, entry.depth),
-                Placement::Inline => (entry.site, entry.depth + 1),
-                _ => (value, 1),
-            };
-            let repeats = placement == Placement::Repeated || L::repeats_operands(self, inst);
-            let uses = if repeats { 2 } else { 1 };
-            let is_signed = operand_sign(inst).unwrap_or(entry.is_signed && passes_sign(inst.op));
-            let operands = if inst.op == Op::LoadRow && self.has_members(inst) {
-                &[inst.as_load_row().handle, self.row_index(inst)]
-            } else {
-                function.operands(inst)
-            };
-            let mut previous = Value::NONE;
-            for &operand in operands {
-                // Neighbouring lanes of one value are one swizzle.
-                if inst.op == Op::Compose && operand == previous {
-                    continue;
-                }
-                previous = operand;
-                let used = &mut self.plan[operand.index()];
-                used.uses = used.uses.saturating_add(uses);
-                used.site = site;
-                used.depth = depth;
-                used.is_signed |= is_signed;
-            }
-        }
-    }
-
-    fn choose_signs(&mut self) {
-        for (value, inst) in self.function.iter() {
-            if inst.ty.scalar().is_integer() {
-                self.plan[value.index()].is_signed = self.is_result_signed(value, inst);
-            }
-        }
-    }
-
-    /// The signs of the operands are settled. The value's own entry holds what its users wish.
-    fn is_result_signed(&self, value: Value, inst: &Inst) -> bool {
-        let function = self.function;
-        let is_signed = |value: Value| self.plan[value.index()].is_signed;
-        let first_variable_is_signed = |operands: &[Value]| {
-            let variable = operands.iter().find(|operand| !function[**operand].is_constant());
-            variable.is_some_and(|&operand| is_signed(operand))
         };
-        match inst.op {
-            Op::Const => false,
-            Op::Merge => is_signed(self.alias(value).unwrap_or(value)),
-            Op::Param | Op::LoadRow => is_signed(value),
-            // The helpers that split, join or cast 64 bits give unsigned integers.
-            Op::Bitcast => {
-                is_signed(value)
-                    && function[inst.as_unary().operand].ty.lanes() == inst.ty.lanes()
-                    && inst.ty.scalar().bits() < 64
+        let mut used = self.place(value, inst, placement);
+        if L::repeats_operands(self, inst) {
+            used.times = 2;
+        }
+        let is_indexed_member = inst.op == Op::LoadRow
+            && !self.function[inst.as_load_row().row].is_constant()
+            && self.has_members(inst);
+        let operands = if is_indexed_member {
+            &[inst.as_load_row().handle, self.row_index(inst)]
+        } else {
+            self.function.operands(inst)
+        };
+        for &operand in operands {
+            used.note_in(&mut self.plan[operand.index()]);
+        }
+    }
+
+    /// Gives a value its placement, and tells what that means for its operands.
+    #[inline(always)]
+    fn place(&mut self, value: Value, inst: &Inst, placement: Placement) -> Use {
+        let entry = &mut self.plan[value.index()];
+        entry.placement = placement;
+        let is_signed = operand_sign(inst).unwrap_or(entry.is_signed && passes_sign(inst.op));
+        match placement {
+            Placement::Inline => {
+                Use { times: 1, site: entry.site, depth: entry.depth + 1, is_signed }
             }
-            Op::FloatToSint => true,
-            Op::LoadVarying => self.module.varying(inst.varying()).component.is_signed_integer(),
-            Op::Load | Op::Atomic => self.objects[inst.object()].is_signed,
-            Op::TextureSize | Op::TextureLevels | Op::TextureSamples | Op::BufferWords => false,
-            Op::IncrementCounter | Op::DecrementCounter => false,
-            Op::LoadBuffer if let Some(member) = L::member_type(self, inst) => member.is_signed,
-            op if op.accesses_resource() => self.resources[function.resource_of(inst)].is_signed,
-            Op::Select => {
-                let select = inst.as_select();
-                first_variable_is_signed(&[select.if_true, select.if_false])
-            }
-            op if passes_sign(op) => first_variable_is_signed(function.operands(inst)),
-            _ => operand_sign(inst).unwrap_or(false),
+            Placement::Repeated => Use { times: 2, site: value, depth: 1, is_signed },
+            Placement::Statement => Use { times: 1, site: value, depth: 1, is_signed },
         }
     }
 

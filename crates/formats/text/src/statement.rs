@@ -1,8 +1,9 @@
 //! Statements and constructs.
 
 use crate::pieces::{Binding, Variable, put, put_line, signed_if, swizzle, uint};
+use crate::plan::{Entry, Placement};
 use crate::{Language, Printer};
-use dxshift_ir::{Flags, Function, Inst, Op, Type, Value};
+use dxshift_ir::{Effect, Flags, Function, Inst, Op, Type, Value};
 
 impl<'a, L: Language> Printer<'a, L> {
     /// Writes the statements of a function and its closing brace.
@@ -11,15 +12,12 @@ impl<'a, L: Language> Printer<'a, L> {
         self.make_plan();
         self.declare_locals();
         let mut position = 0;
-        while let Some(inst) = function.insts().get(position) {
-            let value = Value(position as u32);
-            position += 1;
-            if !self.is_inline(value) {
-                self.origin = inst.origin;
-                if let Some(next) = self.statement(value, inst) {
-                    position = next.index();
-                }
-            }
+        let is_statement = |entry: &Entry| entry.placement == Placement::Statement;
+        while let Some(skipped) = self.plan[position..].iter().position(is_statement) {
+            let value = Value((position + skipped) as u32);
+            let inst = &function[value];
+            self.origin = inst.origin;
+            position = self.statement(value, inst).map_or(value.index() + 1, Value::index);
         }
         self.origin = 0;
         put!(self, "}\n");
@@ -28,6 +26,7 @@ impl<'a, L: Language> Printer<'a, L> {
     /// Gives where to go on, if not with the next instruction.
     fn statement(&mut self, value: Value, inst: &Inst) -> Option<Value> {
         match inst.op {
+            _ if inst.op.effect() == Effect::Pure => self.definition(value, inst),
             Op::If | Op::Block | Op::Switch | Op::Loop => return self.open(value, inst),
             Op::Else => {
                 let opener = self.open.pop()?;

@@ -1,7 +1,7 @@
 //! OpenGL's binding points. `docs/glsl-hlsl.md` has the table.
 
 use dxshift_interface::{DescriptorKind, Register, RegisterClass, Stage};
-use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 /// Direct3D's constant buffers for each stage.
 const BLOCKS_PER_STAGE: u32 = 14;
@@ -15,7 +15,7 @@ const FIRST_READ_ONLY_BUFFER: u32 = 8;
 const LONGEST_ARRAY: u32 = 256;
 
 /// Each has its own numbers.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Table {
     UniformBuffers,
     StorageBuffers,
@@ -23,12 +23,19 @@ enum Table {
     Textures,
 }
 
+/// The points of one table, counted from the first of the stage.
+#[derive(Default)]
+struct Points {
+    is_taken: SmallVec<[bool; 32]>,
+    /// Where the search for a free one goes on: among all, and among the read-only buffers.
+    next: u32,
+    next_read_only: u32,
+}
+
 #[derive(Default)]
 pub(super) struct BindingPoints {
-    /// Counted from the first of the stage.
-    taken: HashSet<(Table, u32)>,
-    /// For each table and starting point, where the search for a free one goes on.
-    searched: HashMap<(Table, u32), u32>,
+    /// By [`Table`].
+    tables: [Points; 4],
 }
 
 /// The stages of a program share their binding points, so each has a range.
@@ -43,6 +50,10 @@ fn range_of(stage: Stage) -> u32 {
 }
 
 impl BindingPoints {
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+
     /// Takes `count` points in a row, and gives the first.
     pub fn take(
         &mut self,
@@ -63,19 +74,24 @@ impl BindingPoints {
             table == Table::StorageBuffers && register.class != RegisterClass::UnorderedAccess;
         let lowest = if is_shifted { FIRST_READ_ONLY_BUFFER } else { 0 };
         let count = count.min(LONGEST_ARRAY);
-        let is_free =
-            |start: u32| (0..count).all(|step| !self.taken.contains(&(table, start + step)));
+        let Points { is_taken, next, next_read_only } = &mut self.tables[table as usize];
+        let is_free = |start: u32| {
+            (start..start + count).all(|point| is_taken.get(point as usize) != Some(&true))
+        };
         let has_own = register.space == 0 && register.index < USUAL_POINTS - lowest;
         let start = if has_own && is_free(lowest + register.index) {
             lowest + register.index
         } else {
-            let next = self.searched.entry((table, lowest)).or_insert(lowest);
+            let next = if is_shifted { next_read_only } else { next };
+            *next = lowest.max(*next);
             while !is_free(*next) {
                 *next += 1;
             }
             *next
         };
-        self.taken.extend((0..count).map(|step| (table, start + step)));
+        let taken = start as usize..(start + count) as usize;
+        is_taken.resize(taken.end.max(is_taken.len()), false);
+        is_taken[taken].fill(true);
         first_of_stage + start
     }
 }

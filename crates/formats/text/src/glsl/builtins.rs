@@ -22,12 +22,19 @@ impl Emit<'_> {
     }
 
     /// The built-in of a varying, unless it takes a location.
+    #[inline]
     pub(super) fn builtin(&mut self, id: VaryingId) -> Option<Builtin> {
+        let varying = self.module.varying(id);
+        let value = varying.system_value.filter(|_| self.is_rasterized(id.side(), varying))?;
+        self.builtin_for(id, value)
+    }
+
+    #[inline(never)]
+    fn builtin_for(&mut self, id: VaryingId, value: SystemValue) -> Option<Builtin> {
         use SystemValue::*;
         let stage = self.stage();
         let side = id.side();
         let varying = self.module.varying(id);
-        let value = varying.system_value.filter(|_| self.is_rasterized(side, varying))?;
         let is_pixel = stage == Stage::Pixel;
         let is_input = side == Side::Input;
         let is_vulkan = self.is_vulkan();

@@ -2,6 +2,7 @@
 
 use super::{Emit, Feature, Glsl, spelling};
 use crate::language::{Abilities, Language, Spelling};
+use crate::names::Identifier;
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed, put, put_line, signed_if, uint};
 use dxshift_ir::view::Select;
@@ -19,11 +20,7 @@ impl Language for Glsl {
     }
 
     fn type_name(p: &mut Emit, ty: Typed) {
-        let (scalar, vector) = spelling::type_names(ty);
-        match ty.lanes() {
-            1 => put!(p, scalar),
-            lanes => put!(p, vector, lanes),
-        }
+        p.out.push_word(&spelling::TYPE_NAMES[ty.ty.index()][usize::from(ty.is_signed)]);
     }
 
     #[inline]
@@ -50,6 +47,7 @@ impl Language for Glsl {
         put!(p, format_args!("packDouble2x32(uvec2({low:#x}u, {high:#x}u))"));
     }
 
+    #[inline(always)]
     fn form(p: &mut Emit, op: Op, ty: Type) -> Option<Form> {
         let form = spelling::form(op, ty)?;
         if let Some(feature) = spelling::feature(op) {
@@ -59,24 +57,17 @@ impl Language for Glsl {
     }
 
     /// `?:` takes one condition, so a choice for each lane is `mix`.
-    #[inline]
+    #[inline(always)]
     fn idiom(p: &mut Emit, value: Value, inst: &Inst, _: Binding) -> bool {
-        if inst.op != Op::Select {
-            return false;
+        let is_mix =
+            inst.op == Op::Select && inst.ty.lanes() > 1 && !p.is_splat(inst.as_select().condition);
+        if is_mix {
+            p.mix(value, inst.as_select());
         }
-        let Select { condition, if_true, if_false } = inst.as_select();
-        let ty = p.typed(value);
-        if ty.lanes() == 1 || p.is_splat(condition) {
-            return false;
-        }
-        if !ty.scalar().is_float() {
-            p.need(Feature::IntegerMix);
-        }
-        put!(p, "mix(", signed_if(ty.is_signed, if_false), ", ");
-        put!(p, signed_if(ty.is_signed, if_true), ", ", condition, ")");
-        true
+        is_mix
     }
 
+    #[inline(never)]
     fn access(p: &mut Emit, value: Value, inst: &Inst) {
         p.access(value, inst);
     }
@@ -134,7 +125,7 @@ impl Language for Glsl {
     }
 
     /// OpenGL has no specialization constants, and in ES a uniform has no initializer.
-    fn declare_constant(p: &mut Emit, inst: &Inst, name: &str) {
+    fn declare_constant(p: &mut Emit, inst: &Inst, name: Identifier) {
         if p.is_vulkan() {
             put!(p, "layout(constant_id = ", inst.spec_id(), ") const ");
         } else {
@@ -145,5 +136,18 @@ impl Language for Glsl {
             put!(p, " = ", uint(inst.as_spec_constant().default));
         }
         put!(p, ";\n");
+    }
+}
+
+impl Emit<'_> {
+    #[inline(never)]
+    fn mix(&mut self, value: Value, select: Select) {
+        let Select { condition, if_true, if_false } = select;
+        let ty = self.typed(value);
+        if !ty.scalar().is_float() {
+            self.need(Feature::IntegerMix);
+        }
+        put!(self, "mix(", signed_if(ty.is_signed, if_false), ", ");
+        put!(self, signed_if(ty.is_signed, if_true), ", ", condition, ")");
     }
 }

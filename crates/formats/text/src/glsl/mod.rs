@@ -17,10 +17,11 @@ use version::Feature;
 pub use version::Version;
 pub(crate) use vocabulary::VOCABULARY;
 
+use crate::names::Identifier;
 use crate::pieces::put;
-use crate::{Job, Printer};
+use crate::{Job, Printer, Writer};
 use dxshift_interface::{
-    BufferView, Name, Placements, Register, Result, Side, Slot, Stage, ensure,
+    BufferView, Interface, Placements, Register, Result, Side, Slot, Stage, ensure,
 };
 use dxshift_ir::{Exits, Lowering, Op};
 use foldhash::HashMap;
@@ -73,63 +74,88 @@ pub const LOWERING: Lowering = {
 #[derive(Default)]
 pub(crate) struct Glsl {
     version: Version,
+    /// What the version has without extensions.
+    features: version::Features,
     extensions: Vec<&'static str>,
     placements: Placements,
-    /// The name of each view of a resource that has been declared.
-    views: HashMap<(usize, resources::View), Name>,
+    /// For each resource, the first view that has been declared, with its name.
+    first_views: Vec<Option<(resources::View, Identifier)>>,
+    /// The name of each further view. Few resources have any.
+    further_views: HashMap<(usize, resources::View), Identifier>,
     binding_points: binding_points::BindingPoints,
-    /// The resources that have a view.
-    viewed: foldhash::HashSet<usize>,
     /// The slot of each register that has one, with its sampler if it is combined.
     slots: HashMap<(Register, Option<Register>), Slot>,
-    /// The name of each located varying that has been declared, by id.
-    varyings: Vec<Option<Name>>,
+    /// Each located varying that has been declared, by id.
+    varyings: Vec<Option<varyings::Located>>,
     /// Whether a `Discard` only sets a variable, which is tested at the end.
     defers_discard: bool,
 }
 
 type Emit<'a> = Printer<'a, Glsl>;
 
-/// Replaces `bytes` with the GLSL of a module that was built with [`LOWERING`], and `placements`
-/// with where everything is in it.
-///
-/// # Errors
-/// If the module uses something that the version lacks.
-pub fn write(
-    job: Job,
-    version: Version,
-    bytes: &mut Vec<u8>,
-    placements: &mut Placements,
-) -> Result<()> {
-    let bindings = job.bindings;
-    let is_plain = bindings.push_constants.is_empty() && bindings.buffers == BufferView::Storage;
-    ensure!(
-        is_plain,
-        Unsupported,
-        "push constants and buffers as texels cannot be written as GLSL"
-    );
-    let longest =
-        Side::ALL.iter().map(|&side| job.module.interface.signature(side).len()).max().unwrap_or(0);
-    let language = Glsl {
-        version,
-        placements: std::mem::take(placements),
+impl Glsl {
+    /// Forgets the last module, and keeps the allocations.
+    fn reset(&mut self, version: Version, interface: &Interface) {
+        self.version = version;
+        self.features = version::Features::of(version);
+        self.extensions.clear();
+        self.first_views.clear();
+        self.first_views.resize(interface.resources.len(), None);
+        self.further_views.clear();
+        self.binding_points.clear();
+        self.slots.clear();
+        let longest = interface.inputs.len().max(interface.outputs.len());
+        let longest = longest.max(interface.signature(Side::Patch).len());
+        self.varyings.clear();
         // An id has two bits for its side.
-        varyings: vec![None; 4 * longest],
-        ..Glsl::default()
-    };
-    let mut p = Printer::new(language, job);
-    p.declare(|p| {
-        p.declare_stage();
-        p.declare_buffers();
-        p.declare_objects();
-    });
-    p.entry_point();
-    let preamble = p.preamble();
-    *placements = std::mem::take(&mut p.language.placements);
-    if p.is_vulkan() {
-        placements.specialization.clone_from(&job.module.specialization);
+        self.varyings.resize(4 * longest, None);
+        self.defers_discard = false;
     }
-    p.finish(&preamble, bytes)
+}
+
+impl Writer {
+    /// Replaces `bytes` with the GLSL of a module that was built with [`LOWERING`], and
+    /// `placements` with where everything is in it.
+    ///
+    /// # Errors
+    /// If the module uses something that the version lacks.
+    pub fn write_glsl(
+        &mut self,
+        job: Job,
+        version: Version,
+        bytes: &mut Vec<u8>,
+        placements: &mut Placements,
+    ) -> Result<()> {
+        let bindings = job.bindings;
+        let is_plain =
+            bindings.push_constants.is_empty() && bindings.buffers == BufferView::Storage;
+        ensure!(
+            is_plain,
+            Unsupported,
+            "push constants and buffers as texels cannot be written as GLSL"
+        );
+        let interface = &job.module.interface;
+        placements.varyings.reserve(interface.inputs.len() + interface.outputs.len());
+        placements.descriptors.reserve(interface.resources.len());
+        if version == Version::Vulkan {
+            placements.specialization.clone_from(&job.module.specialization);
+        }
+        let mut language = std::mem::take(&mut self.glsl);
+        language.reset(version, interface);
+        language.placements = std::mem::take(placements);
+
+        let mut p = Printer::new(language, job, &mut self.allocations);
+        p.declare(|p| {
+            p.declare_stage();
+            p.declare_buffers();
+            p.declare_objects();
+        });
+        p.entry_point();
+        let result = p.finish(Emit::preamble, bytes, &mut self.allocations);
+        *placements = std::mem::take(&mut p.language.placements);
+        self.glsl = p.language;
+        result
+    }
 }
 
 /// glslang's name for a stage.
@@ -147,9 +173,8 @@ fn stage_name(stage: Stage) -> &'static str {
 
 impl Emit<'_> {
     /// The first lines. They are written last, when the extensions are known.
-    fn preamble(&mut self) -> String {
+    fn preamble(&mut self) {
         let version = self.language.version;
-        let start = self.out.len();
         put!(self, "#version ", version.number(), if version.is_es() { " es\n" } else { "\n" });
         put!(self, "// -S ", stage_name(self.stage()));
         put!(self, if self.is_vulkan() { " --target-env vulkan1.3\n" } else { "\n" });
@@ -160,7 +185,6 @@ impl Emit<'_> {
             put!(self, "precision highp float;\nprecision highp int;\n");
         }
         put!(self, "\n");
-        self.out.split_off(start)
     }
 
     fn stage(&self) -> Stage {
@@ -172,16 +196,21 @@ impl Emit<'_> {
     }
 
     fn has(&self, feature: Feature) -> bool {
-        feature.is_in(self.language.version)
+        self.language.features.contains(feature)
     }
 
     /// Asks for the extensions that add a feature to the version, or refuses the module.
+    #[inline]
     fn need(&mut self, feature: Feature) {
-        let version = self.language.version;
         // Vulkan can demote, but only through the extension.
-        if feature.is_in(version) && feature != Feature::Demote {
-            return;
+        if !self.has(feature) || feature == Feature::Demote {
+            self.need_extensions(feature);
         }
+    }
+
+    #[inline(never)]
+    fn need_extensions(&mut self, feature: Feature) {
+        let version = self.language.version;
         if version.is_es() || feature.extensions().next().is_none() {
             return self.lack(format_args!("in version {}, {}", version.number(), feature.name()));
         }

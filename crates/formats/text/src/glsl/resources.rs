@@ -1,9 +1,10 @@
 //! The declarations of resources, each at its first use.
 
 use super::{Emit, Feature};
+use crate::names::Identifier;
 use crate::pieces::{Typed, put};
 use dxshift_interface::{
-    DescriptorKind, Name, Placement, Resource, ResourceKind, Slot, TexelFormat, error, format_name,
+    DescriptorKind, Placement, Resource, ResourceKind, Slot, TexelFormat, error,
 };
 use dxshift_ir::{Barrier, Op, Scalar, Usage, Value};
 
@@ -25,7 +26,7 @@ pub(super) fn shape(kind: ResourceKind) -> &'static str {
     if kind == ResourceKind::TypedBuffer {
         "Buffer"
     } else {
-        kind.name().trim_start_matches("Texture")
+        kind.name().strip_prefix("Texture").unwrap_or(kind.name())
     }
 }
 
@@ -74,7 +75,7 @@ impl Emit<'_> {
     }
 
     /// Writes the layout, with `more` in it, and reports the place.
-    fn place(&mut self, mut placement: Placement, more: &str, is_heap: bool) {
+    fn place_descriptor(&mut self, mut placement: Placement, more: &str, is_heap: bool) {
         let register = placement.register;
         let key = (register, placement.sampler);
         // The views of one register share a slot. A heap has one for each kind of descriptor.
@@ -155,7 +156,7 @@ impl Emit<'_> {
         placement
     }
 
-    fn end_declaration(&mut self, name: &str, resource: &Resource) {
+    fn end_declaration(&mut self, name: Identifier, resource: &Resource) {
         put!(self, " ", name);
         match self.length(resource) {
             Some(1) => {}
@@ -169,8 +170,8 @@ impl Emit<'_> {
         put!(self, ";\n");
     }
 
-    fn begin_block(&mut self, keyword: &str, name: &str) {
-        let block = self.names.unique(&Name::from_iter([self.stage().prefix(), "_", name]));
+    fn begin_block(&mut self, keyword: &str, name: Identifier) {
+        let block = self.new_name(|p| put!(p, p.stage().prefix(), "_", name));
         put!(self, keyword, " ", block, " {");
     }
 
@@ -188,14 +189,14 @@ impl Emit<'_> {
             if resource.kind != ResourceKind::ConstantBuffer || self.usage[index].is_empty() {
                 continue;
             }
-            let name = self.resources[index].name.clone();
-            let buffer = self.buffers[index].clone();
+            let name = self.resources[index].name;
+            let buffer = std::mem::take(&mut self.buffers[index]);
             let placement = self.placement(resource, DescriptorKind::UniformBuffer);
-            self.place(placement, "std140", resource.heap);
-            self.begin_block("uniform", &name);
+            self.place_descriptor(placement, "std140", resource.heap);
+            self.begin_block("uniform", name);
             for field in &buffer.fields {
                 put!(self, "\n    layout(offset = ", 4 * field.word, ") ");
-                put!(self, field.ty, " ", field.name.as_str());
+                put!(self, field.ty, " ", field.name);
                 if field.has_rows() {
                     put!(self, "[", field.rows(), "]");
                 }
@@ -205,31 +206,39 @@ impl Emit<'_> {
                 put!(self, "\n    ", buffer.row_type(), " rows[", buffer.rows, "];");
             }
             put!(self, "\n}");
-            self.end_declaration(&name, resource);
+            self.end_declaration(name, resource);
+            self.buffers[index] = buffer;
         }
     }
 
     /// Writes the descriptor that a handle names.
     pub(super) fn view(&mut self, handle: Value, view: View) {
         let inst = &self.function[handle];
-        let name = match self.language.views.get(&(inst.resource(), view)) {
-            Some(known) => known.clone(),
-            None => self.add_view(inst.resource(), view),
+        let index = inst.resource();
+        let known = match self.language.first_views[index] {
+            Some((first, name)) if first == view => Some(name),
+            Some(_) => self.language.further_views.get(&(index, view)).copied(),
+            None => None,
         };
+        let name = known.unwrap_or_else(|| self.add_view(index, view));
         put!(self, name);
         self.descriptor_index(inst);
     }
 
-    fn add_view(&mut self, index: usize, view: View) -> Name {
-        let own = self.resources[index].name.clone();
-        let is_first = self.language.viewed.insert(index);
+    fn add_view(&mut self, index: usize, view: View) -> Identifier {
+        let own = self.resources[index].name;
+        let is_first = self.language.first_views[index].is_none();
         let name = match view {
-            View::Counter => self.names.unique(&format_name!("{own}_counter")),
+            View::Counter => self.new_name(|p| put!(p, own, "_counter")),
             _ if is_first => own,
-            _ => self.names.unique(&own),
+            _ => self.new_name(|p| put!(p, own)),
         };
-        self.declare(|p| p.declare_view(index, view, &name));
-        self.language.views.insert((index, view), name.clone());
+        self.declare(|p| p.declare_view(index, view, name));
+        if is_first {
+            self.language.first_views[index] = Some((view, name));
+        } else {
+            self.language.further_views.insert((index, view), name);
+        }
         name
     }
 
@@ -263,14 +272,14 @@ impl Emit<'_> {
         widths.count_ones() > 1
     }
 
-    fn declare_view(&mut self, index: usize, view: View, name: &Name) {
+    fn declare_view(&mut self, index: usize, view: View, name: Identifier) {
         let resource = &self.module.interface.resources[index];
         match view {
             View::Words(_) | View::Counter => self.declare_storage(index, view, name),
             _ if resource.kind == ResourceKind::Sampler => {
                 let placement = self.placement(resource, DescriptorKind::Sampler);
                 let compares = self.usage[index].contains(Usage::COMPARE);
-                self.place(placement, "", resource.heap);
+                self.place_descriptor(placement, "", resource.heap);
                 put!(self, "uniform sampler", if compares { "Shadow" } else { "" });
             }
             _ if resource.kind.has_texels() => self.declare_texture(index, view),
@@ -279,14 +288,14 @@ impl Emit<'_> {
         self.end_declaration(name, resource);
     }
 
-    fn declare_storage(&mut self, index: usize, view: View, name: &Name) {
+    fn declare_storage(&mut self, index: usize, view: View, name: Identifier) {
         let resource = &self.module.interface.resources[index];
         let mut placement = self.placement(resource, DescriptorKind::StorageBuffer);
         if view == View::Counter {
             placement.register = resource.register.counter();
         }
         self.need(Feature::StorageBuffers);
-        self.place(placement, "std430", resource.heap);
+        self.place_descriptor(placement, "std430", resource.heap);
         // glslang does not tell a driver that two blocks are one memory.
         if view != View::Counter && resource.is_writable() && self.has_several_widths(index) {
             put!(self, "volatile ");
@@ -361,7 +370,7 @@ impl Emit<'_> {
             placement.format = self.image_format(resource, usage);
         }
         let format = placement.format.map(format_qualifier).unwrap_or_default();
-        self.place(placement, &format, resource.heap);
+        self.place_descriptor(placement, &format, resource.heap);
         if self.is_coherent(resource) {
             put!(self, "coherent ");
         }

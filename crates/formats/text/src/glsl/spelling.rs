@@ -5,6 +5,7 @@ use crate::language::{Abilities, Spelling};
 use crate::operations::Form::{self, *};
 use crate::operations::{LEGACY_PRODUCT, common_form};
 use crate::pieces::Typed;
+use crate::text::Word;
 use dxshift_ir::{Op, Scalar, Type};
 
 pub(super) const ABILITIES: Abilities = Abilities {
@@ -37,19 +38,36 @@ pub(super) const SPELLING: Spelling = Spelling {
     join_double: Call("packDouble2x32"),
 };
 
-/// The name of a type's scalar, and that of its vectors without their size.
-pub(super) fn type_names(ty: Typed) -> (&'static str, &'static str) {
-    match (ty.scalar(), ty.is_signed) {
-        (Scalar::Bool, _) => ("bool", "bvec"),
-        (Scalar::I16, true) => ("int16_t", "i16vec"),
-        (Scalar::I16, false) => ("uint16_t", "u16vec"),
-        (Scalar::I64, true) => ("int64_t", "i64vec"),
-        (Scalar::I64, false) => ("uint64_t", "u64vec"),
-        (Scalar::F16, _) => ("float16_t", "f16vec"),
-        (Scalar::F32, _) => ("float", "vec"),
-        (Scalar::F64, _) => ("double", "dvec"),
-        (_, true) => ("int", "ivec"),
-        (_, false) => ("uint", "uvec"),
+/// The name of each type: without a sign, and with one.
+pub(super) static TYPE_NAMES: [[Word; 2]; Type::COUNT] = {
+    // The name of the scalar, and that of its vectors without their size.
+    let rows = [
+        (Scalar::Bool, [["bool", "bvec"]; 2]),
+        (Scalar::I16, [["uint16_t", "u16vec"], ["int16_t", "i16vec"]]),
+        (Scalar::I32, [["uint", "uvec"], ["int", "ivec"]]),
+        (Scalar::I64, [["uint64_t", "u64vec"], ["int64_t", "i64vec"]]),
+        (Scalar::F16, [["float16_t", "f16vec"]; 2]),
+        (Scalar::F32, [["float", "vec"]; 2]),
+        (Scalar::F64, [["double", "dvec"]; 2]),
+    ];
+    let mut table = [[Word::EMPTY; 2]; Type::COUNT];
+    let mut at = 0;
+    while at < rows.len() {
+        let (scalar, [unsigned, signed]) = rows[at];
+        let mut lanes = 1;
+        while lanes <= 4 {
+            table[scalar.times(lanes).index()] = [sized(unsigned, lanes), sized(signed, lanes)];
+            lanes += 1;
+        }
+        at += 1;
+    }
+    table
+};
+
+const fn sized([scalar, vector]: [&str; 2], lanes: usize) -> Word {
+    match lanes {
+        1 => Word::EMPTY.then(scalar),
+        _ => Word::EMPTY.then(vector).then(["2", "3", "4"][lanes - 2]),
     }
 }
 
@@ -76,6 +94,7 @@ fn is_bit_function(op: Op) -> bool {
 }
 
 /// The form of `op` on operands of type `ty`.
+#[inline(always)]
 pub(super) fn form(op: Op, ty: Type) -> Option<Form> {
     use Op::*;
     let is_vector = ty.lanes() > 1;

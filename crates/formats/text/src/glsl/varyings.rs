@@ -3,12 +3,21 @@
 
 use super::builtins::Builtin;
 use super::{Emit, Feature};
+use crate::names::Identifier;
 use crate::pieces::{Typed, any, int, put, signed_if, swizzle};
 use dxshift_interface::{
-    ComponentType, Interpolation, Name, Side, Stage, Varying, VaryingPlacement, lane_letters,
+    ComponentType, Interpolation, Side, Stage, Varying, VaryingPlacement, lane_letters,
 };
 use dxshift_ir::view::StoreVarying;
 use dxshift_ir::{Inst, Op, Scalar, Value, VaryingId};
+
+/// The variable of a varying that has a location.
+#[derive(Clone, Copy)]
+pub(super) struct Located {
+    name: Identifier,
+    /// Its type, which may differ from the varying's.
+    carrier: Typed,
+}
 
 /// The vertex that a load names, if any.
 fn vertex_of(load: &Inst) -> Value {
@@ -63,32 +72,38 @@ impl Emit<'_> {
     /// carry bits.
     fn carrier(&self, id: VaryingId) -> Typed {
         let own = self.module.varying(id);
-        let shares = |it: &&Varying| {
-            (it.register, it.stream) == (own.register, own.stream) && it.register.is_some()
+        let differs = |other: &Varying| {
+            other.component != own.component
+                && (other.register, other.stream) == (own.register, own.stream)
+                && other.register.is_some()
+                && other.system_value.is_none()
+                && widened(Typed::of(other.component, 1)) != widened(Typed::of(own.component, 1))
         };
-        let mut mates = self.module.interface.signature(id.side()).iter().filter(shares);
-        let is_mixed = mates.any(|it| {
-            it.system_value.is_none()
-                && widened(Typed::of(it.component, 1)) != widened(Typed::of(own.component, 1))
-        });
+        let is_mixed = self.module.interface.signature(id.side()).iter().any(differs);
         let component = if is_mixed { ComponentType::Uint32 } else { own.component };
         widened(Typed::of(component, own.lanes()))
     }
 
     /// Changes a 16-bit type to its 32-bit one or back, by value.
+    #[inline(always)]
     fn resize(&mut self, from: Typed, to: Typed, write: impl FnOnce(&mut Self)) {
-        if from == to {
-            return write(self);
+        if from != to {
+            put!(self, to, "(");
         }
-        put!(self, to, "(");
         write(self);
-        put!(self, ")");
+        if from != to {
+            put!(self, ")");
+        }
     }
 
-    fn located(&mut self, id: VaryingId) -> Name {
-        if let Some(name) = &self.language.varyings[id.0 as usize] {
-            return name.clone();
-        }
+    /// A varying is declared at its first use.
+    #[inline]
+    fn located(&mut self, id: VaryingId) -> Located {
+        self.language.varyings[id.0 as usize].unwrap_or_else(|| self.declare_located(id))
+    }
+
+    #[inline(never)]
+    fn declare_located(&mut self, id: VaryingId) -> Located {
         let stage = self.stage();
         let side = id.side();
         let varying = self.module.varying(id);
@@ -104,18 +119,21 @@ impl Emit<'_> {
         let location = if is_second_source { 0 } else { location };
         // Without locations, stages link by name.
         let has_location = is_outermost || self.has(Feature::Locations) || stage == Stage::Geometry;
-        let direction = if is_input { "in" } else { "out" };
-        let start = self.out.len();
-        if has_location {
-            put!(self, direction, "_", varying.semantic.as_str(), varying.index);
-        } else if varying.first_lane() == 0 {
-            put!(self, "location", location);
-        } else {
-            put!(self, "location", location, lane_letters(varying.mask));
-        }
-        self.out[start..].make_ascii_lowercase();
-        let name = self.names.unique(&self.out[start..]);
-        self.out.truncate(start);
+        let name = self.new_name(|p| {
+            if has_location {
+                if is_input {
+                    put!(p, "in_")
+                } else {
+                    put!(p, "out_")
+                }
+                p.out.bytes.extend(varying.semantic.bytes().map(|byte| byte.to_ascii_lowercase()));
+                put!(p, varying.index);
+            } else if varying.first_lane() == 0 {
+                put!(p, "location", location);
+            } else {
+                put!(p, "location", location, lane_letters(varying.mask));
+            }
+        });
         self.language.placements.varyings.push(VaryingPlacement {
             side,
             element: id.index(),
@@ -135,12 +153,20 @@ impl Emit<'_> {
             {
                 p.interpolate(varying, carrier);
             }
-            let brackets =
-                if p.module.interface.vertex_count(side).is_some() { "[];\n" } else { ";\n" };
-            put!(p, direction, " ", carrier, " ", name.as_str(), brackets);
+            if is_input {
+                put!(p, "in ")
+            } else {
+                put!(p, "out ")
+            }
+            put!(p, carrier, " ", name);
+            if p.module.interface.vertex_count(side).is_some() {
+                put!(p, "[]");
+            }
+            put!(p, ";\n");
         });
-        self.language.varyings[id.0 as usize] = Some(name.clone());
-        name
+        let located = Located { name, carrier };
+        self.language.varyings[id.0 as usize] = Some(located);
+        located
     }
 
     fn locate(&mut self, id: VaryingId, location: u32, is_outermost: bool, is_second_source: bool) {
@@ -212,7 +238,7 @@ impl Emit<'_> {
     }
 
     fn located_place(&mut self, id: VaryingId, vertex: Value) {
-        put!(self, self.located(id));
+        put!(self, self.located(id).name);
         if self.module.interface.vertex_count(id.side()).is_some() {
             self.vertex(vertex);
         }
@@ -268,11 +294,11 @@ impl Emit<'_> {
             || !varying.component.is_float()
         {
             let own = Typed::of(varying.component, varying.lanes());
-            return self
-                .reinterpret(self.carrier(id), widened(own), |p| p.located_place(id, vertex));
+            let carrier = self.located(id).carrier;
+            return self.reinterpret(carrier, widened(own), |p| p.located_place(id, vertex));
         }
         self.need(Feature::Model5);
-        let name = self.located(id);
+        let name = self.located(id).name;
         match inst.op {
             Op::LoadVarying => put!(self, "interpolateAtSample(", name, ", gl_SampleID)"),
             Op::AtCentroid => put!(self, "interpolateAtCentroid(", name, ")"),
@@ -303,7 +329,8 @@ impl Emit<'_> {
             self.located_place(id, vertex);
             put!(self, swizzle(inst.first_lane(), count, varying.lanes()), " = ");
             let own = if ty == widened(ty) { ty } else { Typed::of(varying.component, count) };
-            self.reinterpret(widened(own), self.carrier(id).with_lanes(count), |p| {
+            let carrier = self.located(id).carrier;
+            self.reinterpret(widened(own), carrier.with_lanes(count), |p| {
                 p.resize(own, widened(own), |p| put!(p, signed_if(own.is_signed, value)))
             });
             put!(self, ";\n");

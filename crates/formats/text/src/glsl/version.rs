@@ -144,14 +144,34 @@ impl Feature {
         FEATURES[self as usize].name
     }
 
-    pub(super) fn is_in(self, version: Version) -> bool {
-        let row = &FEATURES[self as usize];
-        let first = if version.is_es() { row.es } else { row.desktop };
-        let is_vulkan = matches!(self, Self::Vulkan | Self::Demote) && version == Version::Vulkan;
-        is_vulkan || version.number() >= first
-    }
-
     pub(super) fn extensions(self) -> impl Iterator<Item = &'static str> + Clone {
         FEATURES[self as usize].extensions.split_whitespace()
+    }
+}
+
+/// A set of features, with a bit for each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Features(u64);
+
+const _: () = assert!(FEATURES.len() <= u64::BITS as usize);
+
+impl Features {
+    /// Those that a version has without extensions.
+    pub fn of(version: Version) -> Self {
+        let mut bits = 0;
+        for (index, row) in FEATURES.iter().enumerate() {
+            let first = if version.is_es() { row.es } else { row.desktop };
+            if version.number() >= first {
+                bits |= 1 << index;
+            }
+        }
+        if version == Version::Vulkan {
+            bits |= 1 << Feature::Vulkan as u32 | 1 << Feature::Demote as u32;
+        }
+        Self(bits)
+    }
+
+    pub fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 != 0
     }
 }

@@ -43,7 +43,7 @@ impl Emit<'_> {
             | Op::Gather
             | Op::Fetch
             | Op::QueryLevel => self.read_texture(value, inst),
-            Op::RayProceed => put!(self, self.objects[inst.object()].name.clone(), ".Proceed()"),
+            Op::RayProceed => put!(self, self.objects[inst.object()].name, ".Proceed()"),
             Op::RayRead => self.read_query(inst),
             op => self.lack(op.name()),
         }

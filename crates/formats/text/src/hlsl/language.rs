@@ -3,6 +3,7 @@
 use super::{Emit, Hlsl, spelling};
 use crate::constants::MemberRead;
 use crate::language::{Abilities, Language, Spelling};
+use crate::names::Identifier;
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed, put, put_line, uint};
 use dxshift_interface::Parameter;
@@ -96,7 +97,7 @@ impl Language for Hlsl {
             }
         } else {
             put!(p, "[", vector, "]");
-            p.select_lanes(read.lanes(), read.field.ty.lanes());
+            p.select_lanes(read.swizzle(), read.field.ty.lanes());
         }
     }
 
@@ -156,7 +157,7 @@ impl Language for Hlsl {
         put!(p, " = {");
     }
 
-    fn declare_constant(p: &mut Emit, inst: &Inst, name: &str) {
+    fn declare_constant(p: &mut Emit, inst: &Inst, name: Identifier) {
         let default = uint(inst.as_spec_constant().default);
         put!(p, "uniform ", Typed::unsigned(inst.ty), " ", name, " = ", default, ";\n");
     }

@@ -37,7 +37,7 @@ impl Emit<'_> {
                 _ => self.lack("a constant buffer in Shader Model 3"),
             },
             kind => {
-                let name = self.resources[index].name.clone();
+                let name = self.resources[index].name;
                 put!(
                     self,
                     "sampler",
@@ -64,7 +64,7 @@ impl Emit<'_> {
             self.need_model(3, 0);
         }
         if buffer.fields.is_empty() {
-            let name = self.resources[index].name.clone();
+            let name = self.resources[index].name;
             put!(self, "float4 ", name, "[", buffer.rows, "] : register(c0);\n");
         }
         for field in &buffer.fields {
@@ -98,8 +98,8 @@ impl Emit<'_> {
         }
         self.buffers[index].fields.clear();
         for row in rows.into_iter().map(|row| row as u32) {
-            let name = self.names.unique(&format!("{wish}{row}"));
-            put!(self, ty, " ", name.as_str(), " : register(", letter, row, ");\n");
+            let name = self.new_name(|p| put!(p, wish, row));
+            put!(self, ty, " ", name, " : register(", letter, row, ");\n");
             let field = Field {
                 name,
                 word: 4 * row,

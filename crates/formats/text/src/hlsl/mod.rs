@@ -19,7 +19,8 @@ mod wave;
 
 pub(crate) use vocabulary::VOCABULARY;
 
-use crate::{Job, Printer};
+use crate::pieces::put;
+use crate::{Job, Printer, Writer};
 use dxshift_interface::{Member, Model, Name, Result, Stage};
 use dxshift_ir::{Denormals, Exits, Function, Lowering, Op, Value};
 use foldhash::{HashMap, HashSet};
@@ -57,21 +58,24 @@ pub(crate) struct Hlsl {
 
 type Emit<'a> = Printer<'a, Hlsl>;
 
-/// Replaces `bytes` with the HLSL of a module that was built with [`LOWERING`].
-///
-/// # Errors
-/// If the module uses something that this writer has no form for.
-pub fn write(job: Job, bytes: &mut Vec<u8>) -> Result<()> {
-    let target = Target::choose(job.module);
-    let mut p = Printer::new(Hlsl { target, needed_model: target.model, ..Hlsl::default() }, job);
-    p.declare(|p| {
-        p.declare_resources();
-        p.declare_objects();
-        p.declare_signatures();
-    });
-    p.entry_point();
-    let preamble = p.compiler_arguments();
-    p.finish(&preamble, bytes)
+impl Writer {
+    /// Replaces `bytes` with the HLSL of a module that was built with [`LOWERING`].
+    ///
+    /// # Errors
+    /// If the module uses something that this writer has no form for.
+    pub fn write_hlsl(&mut self, job: Job, bytes: &mut Vec<u8>) -> Result<()> {
+        let target = Target::choose(job.module);
+        let language = Hlsl { target, needed_model: target.model, ..Hlsl::default() };
+        let mut p = Printer::new(language, job, &mut self.allocations);
+        p.declare(|p| {
+            p.declare_resources();
+            p.declare_objects();
+            p.declare_signatures();
+        });
+        p.entry_point();
+        let arguments = p.compiler_arguments();
+        p.finish(|p| put!(p, arguments.as_str()), bytes, &mut self.allocations)
+    }
 }
 
 /// Whether a value is both a factor and a divisor. Unless it is strict, FXC makes `x * rcp(x)` 1,

@@ -1,15 +1,16 @@
 //! Inline ray queries.
 
 use super::Emit;
+use crate::names::Identifier;
 use crate::pieces::{put, put_line, uint};
 use dxshift_ir::view::RayStart;
 use dxshift_ir::{Inst, Op, RayProperty};
 
 impl Emit<'_> {
     pub(super) fn steer_query(&mut self, inst: &Inst) {
-        let query = self.objects[inst.object()].name.clone();
+        let query = self.objects[inst.object()].name;
         match inst.op {
-            Op::RayStart => self.start_query(&query, self.function.as_ray_start(inst)),
+            Op::RayStart => self.start_query(query, self.function.as_ray_start(inst)),
             Op::RayAbort => put_line!(self, query, ".Abort();"),
             _ => match inst.as_ray_commit().distance.some() {
                 Some(distance) => {
@@ -20,7 +21,7 @@ impl Emit<'_> {
         }
     }
 
-    fn start_query(&mut self, query: &str, start: RayStart) {
+    fn start_query(&mut self, query: Identifier, start: RayStart) {
         let RayStart { handle, flags, mask, origin, nearest, direction, farthest } = start;
         let ray = self.variables;
         self.variables += 1;
@@ -44,7 +45,7 @@ impl Emit<'_> {
         let Some(property) = RayProperty::from_code(constant(read.property)) else {
             return self.lack("an unknown property of a ray");
         };
-        put!(self, self.objects[inst.object()].name.clone(), ".");
+        put!(self, self.objects[inst.object()].name, ".");
         let name = match (property, is_committed) {
             (Flags, _) => return put!(self, "RayFlags()"),
             (WorldOrigin, _) => return put!(self, "WorldRayOrigin()"),

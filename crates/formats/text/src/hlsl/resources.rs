@@ -47,14 +47,14 @@ impl Emit<'_> {
             Some(Matrix { rows, .. }) => put!(self, "row_major ", scalar, rows, "x", lanes),
             None => put!(self, field.ty),
         }
-        put!(self, " ", field.name.as_str());
+        put!(self, " ", field.name);
         if field.elements > 0 {
             put!(self, "[", field.elements, "]");
         }
     }
 
     fn declare_cbuffer(&mut self, index: usize, resource: &Resource) {
-        let name = self.resources[index].name.clone();
+        let name = self.resources[index].name;
         let buffer = self.buffers[index].clone();
         if self.language.target.model < Model::new(5, 1)
             && resource.register.index >= CONSTANT_BUFFER_SLOTS
@@ -64,9 +64,9 @@ impl Emit<'_> {
                 resource.register
             ));
         }
-        put!(self, "cbuffer ", name.as_str());
+        put!(self, "cbuffer ", name);
         if buffer.fields.is_empty() {
-            self.resources[index].name = self.names.unique(&format!("{name}_rows"));
+            self.resources[index].name = self.new_name(|p| put!(p, name, "_rows"));
         }
         self.register(resource);
         put!(self, " {\n");
@@ -77,7 +77,7 @@ impl Emit<'_> {
             put!(self, ["", ".y", ".z", ".w"][field.word as usize % 4], ");\n");
         }
         if buffer.fields.is_empty() {
-            put!(self, "    ", buffer.row_type(), " ", self.resources[index].name.clone());
+            put!(self, "    ", buffer.row_type(), " ", self.resources[index].name);
             put!(self, "[", buffer.rows, "];\n");
         }
         put!(self, "}\n");
@@ -98,10 +98,10 @@ impl Emit<'_> {
     }
 
     fn declare_resource(&mut self, index: usize, resource: &Resource) {
-        let name = self.resources[index].name.clone();
+        let name = self.resources[index].name;
         let mut element = Default::default();
         if resource.kind == ResourceKind::ConstantBuffer {
-            element = self.names.unique(&format!("{name}_type"));
+            element = self.names.unique(&format!("{}_type", self.names.text(name)));
             let ty = self.buffers[index].row_type();
             let rows = self.buffers[index].rows;
             put!(self, "struct ", element.as_str(), " { ", ty, " rows[", rows, "]; };\n");

@@ -91,7 +91,7 @@ impl Emit<'_> {
         let covers = |members: &Rc<Packed>| {
             accesses.iter().all(|access| is_reached(members, access).is_some())
         };
-        let wish = format!("{}_element", self.resources[index].name);
+        let wish = format!("{}_element", self.names.text(self.resources[index].name));
         if self.job.names
             && let Some(element) = resource.layout.as_ref().and_then(|it| it.members.first())
             && let Some(members) = self.element_type(&element.ty, &wish, resource.size)
@@ -191,7 +191,8 @@ impl Emit<'_> {
         } else if words * (word.scalar().bits() / 8) != stride {
             self.lack(format_args!("a stride of {stride} bytes"));
         } else if words != 1 {
-            let name = self.names.unique(&format!("{}_type", self.resources[index].name));
+            let name =
+                self.names.unique(&format!("{}_type", self.names.text(self.resources[index].name)));
             put!(self, "struct ", name.as_str(), " { ", word, " words[", words, "]; };\n");
             self.language.structured[index].words = name;
         }
