@@ -1,9 +1,10 @@
 //! Exports `peer_translate` of `tools/peers-src/peer.h`, so that `tools/peers` times dxshift as it
 //! times the others: through the public API, with default options, keeping only allocations.
-//! The environment variable `DXSHIFT_PEER_MODE` chooses another [`Mode`].
+//! The environment variable `DXSHIFT_PEER_MODE` may be `one-call`, for another [`Mode`], or
+//! `assume-all`, for all guarantees of a device.
 #![expect(unsafe_code, reason = "this is the C boundary")]
 
-use dxshift::{Format, Options, Result, Translator};
+use dxshift::{Format, Guarantees, Options, Result, Translator};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int};
 
@@ -45,12 +46,17 @@ thread_local! {
 
 impl Context {
     fn new() -> Option<Self> {
+        let mut options = Options::default();
         let mode = match std::env::var("DXSHIFT_PEER_MODE").as_deref() {
             Ok("warm") | Err(_) => Mode::Warm,
             Ok("one-call") => Mode::OneCall,
+            Ok("assume-all") => {
+                options.guarantees = Guarantees::all();
+                Mode::Warm
+            }
             Ok(_) => return None,
         };
-        Some(Self { mode, translator: Translator::new(), options: Options::default() })
+        Some(Self { mode, translator: Translator::new(), options })
     }
 
     /// Text is HLSL if there is a profile, and otherwise WGSL, of which the first entry point

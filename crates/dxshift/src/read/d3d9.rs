@@ -76,7 +76,7 @@ pub(super) fn lift(
     let needs = dxshift_d3d9::Target {
         neighbour,
         sums: match format {
-            Format::Spirv => Sums::Written,
+            Format::Spirv | Format::Glsl => Sums::Written,
             Format::Dxil | Format::Dxbc => Sums::Precise,
             _ => Sums::Readable,
         },

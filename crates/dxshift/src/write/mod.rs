@@ -151,6 +151,7 @@ fn text_job<'a>(
         names: !options.strip_names,
         root_signature,
         reconverges: options.reconvergence != Some(false),
+        guarantees: options.guarantees,
         array_lengths: &options.array_lengths,
         repack_signatures: options.repack_signatures,
     }

@@ -10,12 +10,10 @@ use dxshift_ir::{Flags, Inst, Op, Scalar, Shape, Value};
 const SIGN_BIT: u64 = 1 << 31;
 
 impl<L: Language> Printer<'_, L> {
-    /// Whether a multiply-add is written as `a * b + c`.
+    /// Whether a multiply-add is written as a product and a sum.
     pub(crate) fn is_spelled_out(&self, inst: &Inst) -> bool {
-        if inst.op == Op::LegacyMad {
-            return self.abilities.has_legacy_products;
-        }
-        !(self.abilities.has_precise_mad && inst.flags().contains(Flags::PRECISE))
+        let is_precise = inst.flags().contains(Flags::PRECISE);
+        inst.op == Op::LegacyMad || !(self.abilities.has_precise_mad && is_precise)
     }
 
     #[inline(never)]
@@ -23,7 +21,14 @@ impl<L: Language> Printer<'_, L> {
         let [left, right, addend, _] = inst.arithmetic_operands();
         let result = self.typed(value);
         self.parenthesized(Binding::Sum, binding, |p| {
-            p.infix(" * ", Binding::Product, [left, right], result.is_signed, Binding::Sum);
+            if inst.op == Op::LegacyMad
+                && !p.abilities.has_legacy_products
+                && let Some(product) = L::form(p, Op::LegacyMul, inst.ty)
+            {
+                p.apply(product, result, &[left, right], false, Binding::Sum);
+            } else {
+                p.infix(" * ", Binding::Product, [left, right], result.is_signed, Binding::Sum);
+            }
             if let Some(magnitude) = p.negative_float(addend) {
                 put!(p, " - ");
                 return p.literal(result, magnitude, Binding::Product);

@@ -1,6 +1,6 @@
 //! Expressions: operands, their lanes and their parentheses.
 
-use crate::pieces::{Also, Binding, Operand, Swizzle, Typed, Variable, any, put, signed_if, uint};
+use crate::pieces::{Also, Binding, Operand, Swizzle, Typed, any, put, signed_if, uint};
 use crate::plan::Placement;
 use crate::{Language, Printer};
 use dxshift_ir::view::Select;
@@ -44,7 +44,7 @@ impl<L: Language> Printer<'_, L> {
         if self.is_inline(value) {
             self.expression(value, binding);
         } else {
-            put!(self, Variable(value));
+            self.variable(value);
         }
     }
 
@@ -162,7 +162,10 @@ impl<L: Language> Printer<'_, L> {
         }
         let held =
             if self.abilities.has_integers { own.with_lanes(wanted.lanes()) } else { wanted };
-        self.reinterpret(held, wanted, |p| put!(p, any(source).tight(), swizzle));
+        self.reinterpret(held, wanted, |p| {
+            p.name_or_expression(source, Binding::Postfix);
+            put!(p, swizzle);
+        });
     }
 
     /// A swizzle, unless it would take all `count` lanes in order.

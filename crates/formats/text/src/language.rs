@@ -2,6 +2,7 @@
 
 use crate::Printer;
 use crate::constants::MemberRead;
+use crate::loops::Count;
 use crate::names::Identifier;
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed};
@@ -35,6 +36,9 @@ pub(crate) struct Abilities {
     pub has_untyped_raw_buffers: bool,
     /// Reading a system value is as short as reading any other input.
     pub has_plain_system_values: bool,
+    /// A float variable can be `mediump`, and arithmetic on only such variables may then have 16
+    /// bits.
+    pub has_medium_precision: bool,
 }
 
 /// The words of a language that the printer writes as they are.
@@ -44,8 +48,6 @@ pub(crate) struct Spelling {
     pub float_suffix: &'static str,
     pub double_suffix: &'static str,
     pub uint64_suffix: &'static str,
-    /// What precedes each loop.
-    pub loop_attribute: &'static str,
     /// What precedes the type of a group-shared array.
     pub shared_qualifier: &'static str,
     /// What precedes the type of a constant table.
@@ -129,10 +131,10 @@ pub(crate) trait Language: Sized {
     fn discard(p: &mut Printer<Self>) -> &'static str;
     /// What precedes the type of a variable whose arithmetic may not be rearranged.
     fn precise_qualifier(p: &mut Printer<Self>) -> &'static str;
-    /// What precedes an `if` on this condition.
-    fn branch_attribute(_: &Printer<Self>, _condition: Value) -> &'static str {
-        ""
-    }
+    /// What precedes an `if` or a `switch`.
+    fn branch_attribute(p: &mut Printer<Self>, opener: Value) -> &'static str;
+    /// What precedes a loop. `count` is there if its head counts from one constant to another.
+    fn loop_attribute(p: &mut Printer<Self>, opener: Value, count: Option<Count>) -> &'static str;
 
     // Declarations.
 

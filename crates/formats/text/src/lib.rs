@@ -23,6 +23,7 @@ mod objects;
 mod operations;
 mod pieces;
 mod plan;
+mod precision;
 mod signs;
 mod statement;
 mod text;
@@ -79,6 +80,8 @@ pub struct Job<'a> {
     pub root_signature: Option<&'a str>,
     /// Whether wave code asks for maximal reconvergence and full quads, where that is a choice.
     pub reconverges: bool,
+    /// What the driver does by itself, for a language that a driver takes.
+    pub guarantees: dxshift_interface::Guarantees,
     /// The lengths of unbounded arrays, for a target that has none.
     pub array_lengths: &'a std::collections::BTreeMap<dxshift_interface::Register, u32>,
     /// Whether the text's compiler may put varyings into other registers.
@@ -99,6 +102,8 @@ struct Printer<'a, L> {
     /// The helper functions that are defined.
     helpers: Vec<functions::Signature>,
     plan: Vec<plan::Entry>,
+    /// By value, if any variable might be `mediump`.
+    feeds_full_precision: Vec<bool>,
     /// The constructs around the current statement.
     open: Vec<Value>,
     /// The number of the next variable.
@@ -138,6 +143,7 @@ impl<'a, L: Language> Printer<'a, L> {
             head: Text::default(),
             helpers: Vec::new(),
             plan: Vec::new(),
+            feeds_full_precision: Vec::new(),
             open: Vec::new(),
             variables: 0,
             names: Default::default(),

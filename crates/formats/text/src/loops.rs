@@ -2,7 +2,7 @@
 
 use crate::pieces::{Binding, Variable, put, put_line, signed_if};
 use crate::{Language, Printer};
-use dxshift_ir::{Inst, Op, Value};
+use dxshift_ir::{Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// An `If` at the top of a loop that only leaves the loop.
@@ -20,6 +20,15 @@ struct Counter {
     param: Value,
     /// The constant that each round adds.
     step: Value,
+}
+
+/// The course of a `for` that counts up from one constant to another.
+#[derive(Clone, Copy)]
+pub(crate) struct Count {
+    pub counter: Value,
+    /// The counter stays below this.
+    pub end: u32,
+    pub rounds: u32,
 }
 
 /// What a `Continue` gives to one of its loop's variables.
@@ -76,6 +85,25 @@ impl<L: Language> Printer<'_, L> {
         None
     }
 
+    fn count(&self, test: Test, counter: Counter, start: Value) -> Option<Count> {
+        // These mean the same with and without a sign, and their sums do not wrap.
+        let small = |value| u16::try_from(self.function.splat_bits(value)?).ok().map(u32::from);
+        let comparison = &self.function[test.condition];
+        let is_below = match comparison.op {
+            Op::ULt | Op::SLt => test.goes_on,
+            Op::UGe | Op::SGe => !test.goes_on,
+            _ => false,
+        };
+        let is_word = self.function[counter.param].ty == Type::I32;
+        if !is_below || !is_word || comparison.as_binary().left != counter.param {
+            return None;
+        }
+        let end = small(comparison.as_binary().right)?;
+        let step = small(counter.step).filter(|&step| step > 0)?;
+        let rounds = end.checked_sub(small(start)?)?.div_ceil(step);
+        Some(Count { counter: counter.param, end, rounds })
+    }
+
     fn can_end(&self, opener: Value) -> bool {
         let end = self.function[opener].partner();
         self.function.insts()[opener.index()..end.index()].iter().any(|inst| match inst.op {
@@ -109,6 +137,12 @@ impl<L: Language> Printer<'_, L> {
             self.initialize(param, given);
             put!(self, ";\n");
         }
+        let count = match (test, counter, start) {
+            (Some(test), Some(counter), Some(start)) => self.count(test, counter, start),
+            _ => None,
+        };
+        self.indent();
+        put!(self, L::loop_attribute(self, opener, count));
         self.loop_head(test, counter, start);
         self.open.push(opener);
         for merge in merges {
@@ -125,8 +159,6 @@ impl<L: Language> Printer<'_, L> {
 
     /// `start` is the first value of a counter that the head declares.
     fn loop_head(&mut self, test: Option<Test>, counter: Option<Counter>, start: Option<Value>) {
-        self.indent();
-        put!(self, self.spelling.loop_attribute);
         let Some(Counter { param, step }) = counter else {
             put!(self, "while (");
             self.loop_condition(test);

@@ -30,8 +30,8 @@ pub(crate) const COMMON: Vocabulary = Vocabulary {
         dynamic_cast else enum exp explicit extern f16tof f32tof false float float16_t float32_t \
         float64_t floor fma for friend goto half high_product high_signed_product i if in inline \
         inout input int int16_t int32_t int64_t interface isinf isnan join_bits join_pair \
-        legacy_dot legacy_mad legacy_mul log long main max min mutable namespace new noinline \
-        noperspective null once operator or out output patch patch_constants points precise \
+        legacy_dot legacy_mul log long main max min mutable namespace new noinline \
+        noperspective null once operator or ordered_dot out output patch patch_constants points precise \
         private protected public rcp reinterpret_cast return round row_major rows sample saturate \
         select shared short signed sin sinh sizeof split_bits split_pair sqrt static static_cast \
         struct switch tan tanh template this throw to_mask true trunc try typedef typename uint \

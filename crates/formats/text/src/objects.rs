@@ -165,6 +165,7 @@ impl<L: Language> Printer<'_, L> {
         put!(self, self.objects[inst.object()].name, "[");
         match self.function.splat_bits(index) {
             Some(known) => put!(self, (known as u32).min(spare)),
+            None if inst.flags().contains(Flags::INSIDE) => put!(self, index),
             // Without unsigned integers, a negative index is not a large one.
             None if !self.abilities.has_integers => {
                 put!(self, any(index).at(Binding::Sum), " < 0 ? ", spare);

@@ -21,8 +21,10 @@ pub(crate) enum Form {
 }
 use Form::*;
 
-/// The body for [`Op::LegacyMul`].
-pub(crate) const LEGACY_PRODUCT: &str = "return a == 0.0 || b == 0.0 ? 0.0 : a * b;";
+/// [`Op::LegacyMul`] where `?:` takes the operands. It makes each factor zero where the other one
+/// is. Drivers know this shape, and fold it into one instruction.
+const LEGACY_PRODUCT: Form =
+    Helper("legacy_mul", "return (b == 0.0 ? 0.0 : a) * (a == 0.0 ? 0.0 : b);");
 
 /// Long multiplication with 16-bit digits. The last line corrects for negative factors.
 const HIGH_PRODUCT: &str =
@@ -43,7 +45,7 @@ pub(crate) fn common_form(op: Op, ty: Type) -> Option<Form> {
         URem => Infix(" % ", Product),
         FNeg | INeg => Unary("-"),
         Fma => Call("fma"),
-        LegacyMad => EachLane("legacy_mad", "return (a == 0.0 || b == 0.0 ? 0.0 : a * b) + c;"),
+        LegacyMul => LEGACY_PRODUCT,
         FAbs => Call("abs"),
         FMin | UMin | SMin => Call("min"),
         FMax | UMax | SMax => Call("max"),

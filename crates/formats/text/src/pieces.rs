@@ -171,9 +171,7 @@ pub(crate) struct Variable(pub Value);
 
 impl Piece for Variable {
     fn put<L: Language>(self, p: &mut Printer<L>) {
-        let Entry { is_counter, number, .. } = p.plan[self.0.index()];
-        p.out.bytes.push(if is_counter { b'i' } else { b'v' });
-        p.out.push_number(number);
+        p.variable(self.0);
     }
 }
 
@@ -266,6 +264,13 @@ impl Piece for Typed {
 }
 
 impl<L: Language> Printer<'_, L> {
+    #[inline(always)]
+    pub(crate) fn variable(&mut self, value: Value) {
+        let Entry { is_counter, number, .. } = self.plan[value.index()];
+        self.out.bytes.push(if is_counter { b'i' } else { b'v' });
+        self.out.push_number(number);
+    }
+
     pub(crate) fn indent(&mut self) {
         /// Deeper code is not indented further, so that the text grows in step with the shader.
         const SPACES: [u8; 80] = [b' '; 80];

@@ -113,6 +113,7 @@ impl<L: Language> Printer<'_, L> {
         if has_integers {
             self.choose_signs();
         }
+        self.choose_precisions();
     }
 
     /// Gives each value its entry, as if all were in one arm. It tells whether there are others.

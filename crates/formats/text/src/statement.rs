@@ -57,6 +57,8 @@ impl<'a, L: Language> Printer<'a, L> {
         self.indent();
         if inst.flags().contains(Flags::PRECISE) && inst.ty.scalar().is_float() {
             put!(self, L::precise_qualifier(self));
+        } else if self.is_medium(value, inst) {
+            put!(self, "mediump ");
         }
         self.introduce(value);
         put!(self, " = ");
@@ -137,7 +139,10 @@ impl<'a, L: Language> Printer<'a, L> {
         match inst.op {
             Op::Loop => return self.open_loop(value, inst),
             Op::If => next = self.open_if(value, inst.as_conditional().condition),
-            Op::Switch => put_line!(self, "switch (", uint(inst.as_switch().selector), ") {"),
+            Op::Switch => {
+                let attribute = L::branch_attribute(self, value);
+                put_line!(self, attribute, "switch (", uint(inst.as_switch().selector), ") {");
+            }
             // A block is a loop that runs once, so that `break` leaves it.
             _ if self.abilities.has_do_while => put_line!(self, "do {"),
             _ => {
@@ -152,7 +157,7 @@ impl<'a, L: Language> Printer<'a, L> {
     /// An `If` with an empty first arm is negated. Then it gives the start of the second.
     fn open_if(&mut self, opener: Value, condition: Value) -> Option<Value> {
         self.indent();
-        put!(self, L::branch_attribute(self, condition), "if (");
+        put!(self, L::branch_attribute(self, opener), "if (");
         let mut next = None;
         match self.plan[opener.index()].link {
             Some(second_arm) if self.is_empty_arm(opener, opener) => {

@@ -76,11 +76,17 @@ impl Modules {
     }
 }
 
-/// The figures of a row, and the name of its worst shader.
-fn figures<'a>(ours: &'a Modules, theirs: &Modules) -> Option<(String, &'a str)> {
+/// The figures of a row, and the name of its worst shader. `assuming` is our output for a device
+/// with all guarantees.
+fn figures<'a>(
+    ours: &'a Modules,
+    assuming: &Modules,
+    theirs: &Modules,
+) -> Option<(String, &'a str)> {
     let cycles = ours.mean_ratio(theirs, |cost| cost.cycles)?;
     let instructions = ours.mean_ratio(theirs, |cost| cost.instructions)?;
     let time = ours.mean_ratio(theirs, |cost| cost.microseconds)?;
+    let assumed_cycles = assuming.mean_ratio(theirs, |cost| cost.cycles)?;
     let ratios = ours.ratios(theirs, |cost| cost.cycles);
     let files = ratios.len();
     let above = ratios.iter().filter(|(_, ratio)| *ratio > TOLERATED_RATIO).count();
@@ -88,7 +94,7 @@ fn figures<'a>(ours: &'a Modules, theirs: &Modules) -> Option<(String, &'a str)>
     let only_theirs = theirs.costs.len() - files;
     let row = format!(
         "{files} | {cycles:.3} | {instructions:.3} | {time:.2} | {above} | {worst:.2} \
-         | {only_theirs}"
+         | {only_theirs} | {assumed_cycles:.3}"
     );
     Some((row, worst_file))
 }
@@ -96,9 +102,10 @@ fn figures<'a>(ours: &'a Modules, theirs: &Modules) -> Option<(String, &'a str)>
 pub(super) fn print_table(arguments: &Arguments, library: &Path) -> Result<()> {
     println!(
         "| input | set | peer | files | cycles | instructions | driver's time \
-         | above {TOLERATED_RATIO} | worst | only the peer's compile |"
+         | above {TOLERATED_RATIO} | worst | only the peer's compile \
+         | cycles with all guarantees |"
     );
-    println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
+    println!("| --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
     let mut notes = Vec::new();
     for (extension, names) in INPUTS {
         for folder in &arguments.folders {
@@ -108,6 +115,9 @@ pub(super) fn print_table(arguments: &Arguments, library: &Path) -> Result<()> {
             let ours_in =
                 |mode| Modules::translate(peers(library, "spirv", folder).env(MODE_VARIABLE, mode));
             let mut ours = ours_in("warm")?;
+            // Its time is not shown, so it takes no turns.
+            let mut assuming = ours_in("assume-all")?;
+            assuming.compile()?;
             let mut others = Vec::new();
             for name in names {
                 others.push(Modules::translate(&mut peers(name, "spirv", folder))?);
@@ -120,9 +130,9 @@ pub(super) fn print_table(arguments: &Arguments, library: &Path) -> Result<()> {
             }
             let set = set_name(folder);
             for (name, theirs) in names.iter().zip(&others) {
-                if let Some((figures, worst)) = figures(&ours, theirs) {
+                if let Some((figures, worst)) = figures(&ours, &assuming, theirs) {
                     println!("| {extension} | {set} | {name} | {figures} |");
-                    notes.push(format!("- The worst of the {set} set against {name} is {worst}."));
+                    notes.push(format!("- {extension}, {set}, {name}: the worst is {worst}."));
                 }
             }
         }

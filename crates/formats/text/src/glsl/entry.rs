@@ -2,7 +2,9 @@
 
 use super::{Emit, Feature};
 use crate::pieces::{put, put_line};
-use dxshift_interface::{Domain, Partitioning, Stage, SystemValue, TessellatorOutput, Topology};
+use dxshift_interface::{
+    Domain, Guarantees, Partitioning, Stage, SystemValue, TessellatorOutput, Topology,
+};
 use dxshift_ir::{Effect, Op, Usage};
 
 impl Emit<'_> {
@@ -172,7 +174,9 @@ impl Emit<'_> {
         if self.language.defers_discard {
             put_line!(self, "bool is_discarded = false;");
         }
-        if self.stage() == Stage::Vertex && !self.writes(SystemValue::PointSize) {
+        let has_point_size = self.writes(SystemValue::PointSize)
+            || self.job.guarantees.contains(Guarantees::DEFAULT_POINT_SIZE);
+        if self.stage() == Stage::Vertex && !has_point_size {
             put_line!(self, "gl_PointSize = 1.0;");
         }
         self.body(&module.main);

@@ -1,18 +1,21 @@
 //! GLSL's answers to the printer's questions.
 
-use super::{Emit, Feature, Glsl, spelling};
+use super::{Emit, Feature, Glsl, Version, spelling};
 use crate::language::{Abilities, Language, Spelling};
+use crate::loops::Count;
 use crate::names::Identifier;
 use crate::operations::Form;
-use crate::pieces::{Binding, Typed, put, put_line, signed_if, uint};
-use dxshift_ir::view::Select;
-use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
+use crate::pieces::{Binding, Typed, put, put_line, uint};
+use dxshift_interface::SystemValue;
+use dxshift_ir::{Flags, Hint, Inst, Op, Scalar, Type, Value};
 
 impl Language for Glsl {
     const NAME: &'static str = "GLSL";
 
     fn abilities(&self) -> Abilities {
-        spelling::ABILITIES
+        // Desktop OpenGL accepts the qualifiers, and ignores them.
+        let has_medium_precision = self.version == Version::Vulkan || self.version.is_es();
+        Abilities { has_medium_precision, ..spelling::ABILITIES }
     }
 
     fn spelling(&self) -> Spelling {
@@ -56,15 +59,9 @@ impl Language for Glsl {
         Some(form)
     }
 
-    /// `?:` takes one condition, so a choice for each lane is `mix`.
     #[inline(always)]
     fn idiom(p: &mut Emit, value: Value, inst: &Inst, _: Binding) -> bool {
-        let is_mix =
-            inst.op == Op::Select && inst.ty.lanes() > 1 && !p.is_splat(inst.as_select().condition);
-        if is_mix {
-            p.mix(value, inst.as_select());
-        }
-        is_mix
+        p.idiom(value, inst)
     }
 
     #[inline(never)]
@@ -72,11 +69,16 @@ impl Language for Glsl {
         p.access(value, inst);
     }
 
-    /// Some built-ins are arrays of scalars, which are accessed lane by lane.
+    /// Some built-ins are arrays of scalars, which are accessed lane by lane. Others are copied to a
+    /// location.
     fn repeats_operands(p: &Emit, inst: &Inst) -> bool {
+        use SystemValue::*;
         match inst.op {
             Op::LoadVarying => true,
-            Op::StoreVarying => p.module.varying(inst.varying()).system_value.is_some(),
+            Op::StoreVarying => {
+                let system_value = p.module.varying(inst.varying()).system_value;
+                !matches!(system_value, None | Some(Position | Target))
+            }
             _ => false,
         }
     }
@@ -120,6 +122,14 @@ impl Language for Glsl {
         "precise "
     }
 
+    fn branch_attribute(p: &mut Emit, opener: Value) -> &'static str {
+        p.hint_attribute(opener, "[[dont_flatten]] ", "[[flatten]] ")
+    }
+
+    fn loop_attribute(p: &mut Emit, opener: Value, _: Option<Count>) -> &'static str {
+        p.hint_attribute(opener, "[[dont_unroll]] ", "[[unroll]] ")
+    }
+
     fn begin_table(p: &mut Emit, element: Typed) {
         put!(p, " = ", element, "[](");
     }
@@ -140,14 +150,19 @@ impl Language for Glsl {
 }
 
 impl Emit<'_> {
-    #[inline(never)]
-    fn mix(&mut self, value: Value, select: Select) {
-        let Select { condition, if_true, if_false } = select;
-        let ty = self.typed(value);
-        if !ty.scalar().is_float() {
-            self.need(Feature::IntegerMix);
-        }
-        put!(self, "mix(", signed_if(ty.is_signed, if_false), ", ");
-        put!(self, signed_if(ty.is_signed, if_true), ", ", condition, ")");
+    /// One of two attributes, as the construct's hint says. OpenGL's drivers need not know them.
+    fn hint_attribute(
+        &mut self,
+        opener: Value,
+        keep: &'static str,
+        straighten: &'static str,
+    ) -> &'static str {
+        let attribute = match self.function[opener].hint() {
+            Hint::Keep if self.is_vulkan() => keep,
+            Hint::Straighten if self.is_vulkan() => straighten,
+            _ => return "",
+        };
+        self.need(Feature::Hints);
+        attribute
     }
 }

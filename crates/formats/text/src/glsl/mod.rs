@@ -4,6 +4,7 @@ mod access;
 mod binding_points;
 mod builtins;
 mod entry;
+mod idioms;
 mod language;
 mod resources;
 mod spelling;

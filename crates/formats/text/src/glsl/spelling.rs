@@ -3,7 +3,7 @@
 use super::Feature;
 use crate::language::{Abilities, Spelling};
 use crate::operations::Form::{self, *};
-use crate::operations::{LEGACY_PRODUCT, common_form};
+use crate::operations::common_form;
 use crate::pieces::Typed;
 use crate::text::Word;
 use dxshift_ir::{Op, Scalar, Type};
@@ -21,13 +21,13 @@ pub(super) const ABILITIES: Abilities = Abilities {
     qualifies_members: true,
     has_untyped_raw_buffers: false,
     has_plain_system_values: false,
+    has_medium_precision: false,
 };
 
 pub(super) const SPELLING: Spelling = Spelling {
     float_suffix: "",
     double_suffix: "lf",
     uint64_suffix: "ul",
-    loop_attribute: "",
     shared_qualifier: "shared ",
     table_qualifier: "const ",
     table_end: ")",
@@ -103,7 +103,10 @@ pub(super) fn form(op: Op, ty: Type) -> Option<Form> {
         // `%` is undefined for negative operands, and takes no floats.
         SRem => Helper("signed_remainder", "return a - a / b * b;"),
         FRem => Helper("float_remainder", "return a - trunc(a / b) * b;"),
-        LegacyMul => EachLane("legacy_mul", LEGACY_PRODUCT),
+        LegacyMul if is_vector => Helper(
+            "legacy_mul",
+            "return mix(a, $A(0), equal(b, $A(0))) * mix(b, $A(0), equal(a, $A(0)));",
+        ),
         LegacyDot => Helper(
             "legacy_dot",
             "return dot(mix(a, $A(0), equal(b, $A(0))), mix(b, $A(0), equal(a, $A(0))));",

@@ -79,7 +79,9 @@ impl Emit<'_> {
                 && other.system_value.is_none()
                 && widened(Typed::of(other.component, 1)) != widened(Typed::of(own.component, 1))
         };
-        let is_mixed = self.module.interface.signature(id.side()).iter().any(differs);
+        let interface = &self.module.interface;
+        let may_share = !interface.links_by_semantic();
+        let is_mixed = may_share && interface.signature(id.side()).iter().any(differs);
         let component = if is_mixed { ComponentType::Uint32 } else { own.component };
         widened(Typed::of(component, own.lanes()))
     }

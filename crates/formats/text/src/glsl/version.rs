@@ -77,6 +77,8 @@ features! {
          GL_EXT_shader_subgroup_extended_types_int64 \
          GL_EXT_shader_subgroup_extended_types_float16";
     Reconvergence,     "maximal reconvergence",      NEVER, NEVER, "GL_EXT_maximal_reconvergence";
+    Hints,             "a hint",                     NEVER, NEVER,
+        "GL_EXT_control_flow_attributes";
     FullQuads,         "full quads",                 NEVER, NEVER, "GL_EXT_shader_quad_control";
     Geometry,          "a geometry shader",          330,   320,   "";
     Tessellation,      "tessellation",               400,   320,   "";

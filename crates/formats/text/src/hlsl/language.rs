@@ -3,6 +3,7 @@
 use super::{Emit, Hlsl, spelling};
 use crate::constants::MemberRead;
 use crate::language::{Abilities, Language, Spelling};
+use crate::loops::Count;
 use crate::names::Identifier;
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed, put, put_line, uint};
@@ -143,14 +144,12 @@ impl Language for Hlsl {
         if p.is_legacy() { "" } else { "precise " }
     }
 
-    /// FXC cannot read one of Direct3D 9's boolean registers unless it keeps the branch.
-    fn branch_attribute(p: &Emit, condition: Value) -> &'static str {
-        let test = &p.function[condition];
-        if !p.is_legacy() || !matches!(test.op, Op::IEq | Op::INe) {
-            return "";
-        }
-        let tested = p.function.lane(test.as_binary().left, 0).value();
-        if p.function[tested].op == Op::LoadRow { "[branch] " } else { "" }
+    fn branch_attribute(p: &mut Emit, opener: Value) -> &'static str {
+        p.branch_attribute(opener)
+    }
+
+    fn loop_attribute(p: &mut Emit, opener: Value, count: Option<Count>) -> &'static str {
+        p.loop_attribute(opener, count)
     }
 
     fn begin_table(p: &mut Emit, _: Typed) {

@@ -1,6 +1,7 @@
 //! HLSL that recompiles as a replacement for its source.
 
 mod access;
+mod attributes;
 mod entry;
 mod idioms;
 mod language;

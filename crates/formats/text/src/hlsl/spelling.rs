@@ -3,7 +3,7 @@
 use super::target::Target;
 use crate::language::{Abilities, Spelling};
 use crate::operations::Form::{self, *};
-use crate::operations::{LEGACY_PRODUCT, common_form};
+use crate::operations::common_form;
 use crate::pieces::{Binding, Typed};
 use dxshift_ir::{Op, Scalar, Type};
 
@@ -22,6 +22,7 @@ pub(super) fn abilities(target: Target) -> Abilities {
         qualifies_members: false,
         has_untyped_raw_buffers: true,
         has_plain_system_values: true,
+        has_medium_precision: false,
     }
 }
 
@@ -31,8 +32,6 @@ pub(super) fn spelling(target: Target) -> Spelling {
         float_suffix: if target.is_for_dxc() { "f" } else { "" },
         double_suffix: "L",
         uint64_suffix: "ull",
-        // Left alone, FXC tries to unroll every loop.
-        loop_attribute: if target.is_legacy() { "" } else { "[loop] " },
         shared_qualifier: "groupshared ",
         table_qualifier: "static const ",
         table_end: "}",
@@ -90,7 +89,6 @@ pub(super) fn form(target: Target, op: Op, ty: Type) -> Option<Form> {
     Some(match op {
         SRem | FRem => Infix(" % ", Binding::Product),
         FMad | IMad => Call("mad"),
-        LegacyMul => Helper("legacy_mul", LEGACY_PRODUCT),
         LegacyDot => Helper("legacy_dot", "return dot(b == 0.0 ? 0.0 : a, a == 0.0 ? 0.0 : b);"),
         Saturate => Call("saturate"),
         Reciprocal => Call("rcp"),
