@@ -22,6 +22,8 @@ pub(crate) struct Writers {
     dxbc: dxshift_dxbc::emit::Writer,
     #[cfg(feature = "d3d9")]
     d3d9: dxshift_d3d9::emit::Writer,
+    #[cfg(feature = "text")]
+    text: dxshift_text::Writer,
 }
 
 /// Whether the finished code still reads a value, in this format.
@@ -112,7 +114,7 @@ impl Writers {
             #[cfg(feature = "text")]
             Format::Hlsl => {
                 let attribute = root_signature_attribute(module)?;
-                dxshift_text::hlsl::write(
+                self.text.write_hlsl(
                     text_job(module, attribute.as_deref(), options),
                     &mut output.bytes,
                 )?;
@@ -120,7 +122,7 @@ impl Writers {
             #[cfg(feature = "text")]
             Format::Glsl => {
                 let job = text_job(module, None, options);
-                dxshift_text::glsl::write(
+                self.text.write_glsl(
                     job,
                     options.glsl,
                     &mut output.bytes,
@@ -149,6 +151,7 @@ fn text_job<'a>(
         names: !options.strip_names,
         root_signature,
         reconverges: options.reconvergence != Some(false),
+        guarantees: options.guarantees,
         array_lengths: &options.array_lengths,
         repack_signatures: options.repack_signatures,
     }

@@ -1,8 +1,9 @@
 //! Statements and constructs.
 
 use crate::pieces::{Binding, Variable, put, put_line, signed_if, swizzle, uint};
+use crate::plan::{Entry, Placement};
 use crate::{Language, Printer};
-use dxshift_ir::{Flags, Function, Inst, Op, Type, Value};
+use dxshift_ir::{Effect, Flags, Function, Inst, Op, Type, Value};
 
 impl<'a, L: Language> Printer<'a, L> {
     /// Writes the statements of a function and its closing brace.
@@ -11,15 +12,12 @@ impl<'a, L: Language> Printer<'a, L> {
         self.make_plan();
         self.declare_locals();
         let mut position = 0;
-        while let Some(inst) = function.insts().get(position) {
-            let value = Value(position as u32);
-            position += 1;
-            if !self.is_inline(value) {
-                self.origin = inst.origin;
-                if let Some(next) = self.statement(value, inst) {
-                    position = next.index();
-                }
-            }
+        let is_statement = |entry: &Entry| entry.placement == Placement::Statement;
+        while let Some(skipped) = self.plan[position..].iter().position(is_statement) {
+            let value = Value((position + skipped) as u32);
+            let inst = &function[value];
+            self.origin = inst.origin;
+            position = self.statement(value, inst).map_or(value.index() + 1, Value::index);
         }
         self.origin = 0;
         put!(self, "}\n");
@@ -28,6 +26,7 @@ impl<'a, L: Language> Printer<'a, L> {
     /// Gives where to go on, if not with the next instruction.
     fn statement(&mut self, value: Value, inst: &Inst) -> Option<Value> {
         match inst.op {
+            _ if inst.op.effect() == Effect::Pure => self.definition(value, inst),
             Op::If | Op::Block | Op::Switch | Op::Loop => return self.open(value, inst),
             Op::Else => {
                 let opener = self.open.pop()?;
@@ -58,6 +57,8 @@ impl<'a, L: Language> Printer<'a, L> {
         self.indent();
         if inst.flags().contains(Flags::PRECISE) && inst.ty.scalar().is_float() {
             put!(self, L::precise_qualifier(self));
+        } else if self.is_medium(value, inst) {
+            put!(self, "mediump ");
         }
         self.introduce(value);
         put!(self, " = ");
@@ -138,7 +139,10 @@ impl<'a, L: Language> Printer<'a, L> {
         match inst.op {
             Op::Loop => return self.open_loop(value, inst),
             Op::If => next = self.open_if(value, inst.as_conditional().condition),
-            Op::Switch => put_line!(self, "switch (", uint(inst.as_switch().selector), ") {"),
+            Op::Switch => {
+                let attribute = L::branch_attribute(self, value);
+                put_line!(self, attribute, "switch (", uint(inst.as_switch().selector), ") {");
+            }
             // A block is a loop that runs once, so that `break` leaves it.
             _ if self.abilities.has_do_while => put_line!(self, "do {"),
             _ => {
@@ -153,7 +157,7 @@ impl<'a, L: Language> Printer<'a, L> {
     /// An `If` with an empty first arm is negated. Then it gives the start of the second.
     fn open_if(&mut self, opener: Value, condition: Value) -> Option<Value> {
         self.indent();
-        put!(self, L::branch_attribute(self, condition), "if (");
+        put!(self, L::branch_attribute(self, opener), "if (");
         let mut next = None;
         match self.plan[opener.index()].link {
             Some(second_arm) if self.is_empty_arm(opener, opener) => {

@@ -1,17 +1,21 @@
 //! GLSL's answers to the printer's questions.
 
-use super::{Emit, Feature, Glsl, spelling};
+use super::{Emit, Feature, Glsl, Version, spelling};
 use crate::language::{Abilities, Language, Spelling};
+use crate::loops::Count;
+use crate::names::Identifier;
 use crate::operations::Form;
-use crate::pieces::{Binding, Typed, put, put_line, signed_if, uint};
-use dxshift_ir::view::Select;
-use dxshift_ir::{Flags, Inst, Op, Scalar, Type, Value};
+use crate::pieces::{Binding, Typed, put, put_line, uint};
+use dxshift_interface::SystemValue;
+use dxshift_ir::{Flags, Hint, Inst, Op, Scalar, Type, Value};
 
 impl Language for Glsl {
     const NAME: &'static str = "GLSL";
 
     fn abilities(&self) -> Abilities {
-        spelling::ABILITIES
+        // Desktop OpenGL accepts the qualifiers, and ignores them.
+        let has_medium_precision = self.version == Version::Vulkan || self.version.is_es();
+        Abilities { has_medium_precision, ..spelling::ABILITIES }
     }
 
     fn spelling(&self) -> Spelling {
@@ -19,11 +23,7 @@ impl Language for Glsl {
     }
 
     fn type_name(p: &mut Emit, ty: Typed) {
-        let (scalar, vector) = spelling::type_names(ty);
-        match ty.lanes() {
-            1 => put!(p, scalar),
-            lanes => put!(p, vector, lanes),
-        }
+        p.out.push_word(&spelling::TYPE_NAMES[ty.ty.index()][usize::from(ty.is_signed)]);
     }
 
     #[inline]
@@ -50,6 +50,7 @@ impl Language for Glsl {
         put!(p, format_args!("packDouble2x32(uvec2({low:#x}u, {high:#x}u))"));
     }
 
+    #[inline(always)]
     fn form(p: &mut Emit, op: Op, ty: Type) -> Option<Form> {
         let form = spelling::form(op, ty)?;
         if let Some(feature) = spelling::feature(op) {
@@ -58,34 +59,26 @@ impl Language for Glsl {
         Some(form)
     }
 
-    /// `?:` takes one condition, so a choice for each lane is `mix`.
-    #[inline]
+    #[inline(always)]
     fn idiom(p: &mut Emit, value: Value, inst: &Inst, _: Binding) -> bool {
-        if inst.op != Op::Select {
-            return false;
-        }
-        let Select { condition, if_true, if_false } = inst.as_select();
-        let ty = p.typed(value);
-        if ty.lanes() == 1 || p.is_splat(condition) {
-            return false;
-        }
-        if !ty.scalar().is_float() {
-            p.need(Feature::IntegerMix);
-        }
-        put!(p, "mix(", signed_if(ty.is_signed, if_false), ", ");
-        put!(p, signed_if(ty.is_signed, if_true), ", ", condition, ")");
-        true
+        p.idiom(value, inst)
     }
 
+    #[inline(never)]
     fn access(p: &mut Emit, value: Value, inst: &Inst) {
         p.access(value, inst);
     }
 
-    /// Some built-ins are arrays of scalars, which are accessed lane by lane.
+    /// Some built-ins are arrays of scalars, which are accessed lane by lane. Others are copied to a
+    /// location.
     fn repeats_operands(p: &Emit, inst: &Inst) -> bool {
+        use SystemValue::*;
         match inst.op {
             Op::LoadVarying => true,
-            Op::StoreVarying => p.module.varying(inst.varying()).system_value.is_some(),
+            Op::StoreVarying => {
+                let system_value = p.module.varying(inst.varying()).system_value;
+                !matches!(system_value, None | Some(Position | Target))
+            }
             _ => false,
         }
     }
@@ -129,12 +122,20 @@ impl Language for Glsl {
         "precise "
     }
 
+    fn branch_attribute(p: &mut Emit, opener: Value) -> &'static str {
+        p.hint_attribute(opener, "[[dont_flatten]] ", "[[flatten]] ")
+    }
+
+    fn loop_attribute(p: &mut Emit, opener: Value, _: Option<Count>) -> &'static str {
+        p.hint_attribute(opener, "[[dont_unroll]] ", "[[unroll]] ")
+    }
+
     fn begin_table(p: &mut Emit, element: Typed) {
         put!(p, " = ", element, "[](");
     }
 
     /// OpenGL has no specialization constants, and in ES a uniform has no initializer.
-    fn declare_constant(p: &mut Emit, inst: &Inst, name: &str) {
+    fn declare_constant(p: &mut Emit, inst: &Inst, name: Identifier) {
         if p.is_vulkan() {
             put!(p, "layout(constant_id = ", inst.spec_id(), ") const ");
         } else {
@@ -145,5 +146,23 @@ impl Language for Glsl {
             put!(p, " = ", uint(inst.as_spec_constant().default));
         }
         put!(p, ";\n");
+    }
+}
+
+impl Emit<'_> {
+    /// One of two attributes, as the construct's hint says. OpenGL's drivers need not know them.
+    fn hint_attribute(
+        &mut self,
+        opener: Value,
+        keep: &'static str,
+        straighten: &'static str,
+    ) -> &'static str {
+        let attribute = match self.function[opener].hint() {
+            Hint::Keep if self.is_vulkan() => keep,
+            Hint::Straighten if self.is_vulkan() => straighten,
+            _ => return "",
+        };
+        self.need(Feature::Hints);
+        attribute
     }
 }

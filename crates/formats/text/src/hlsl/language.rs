@@ -3,6 +3,8 @@
 use super::{Emit, Hlsl, spelling};
 use crate::constants::MemberRead;
 use crate::language::{Abilities, Language, Spelling};
+use crate::loops::Count;
+use crate::names::Identifier;
 use crate::operations::Form;
 use crate::pieces::{Binding, Typed, put, put_line, uint};
 use dxshift_interface::Parameter;
@@ -96,7 +98,7 @@ impl Language for Hlsl {
             }
         } else {
             put!(p, "[", vector, "]");
-            p.select_lanes(read.lanes(), read.field.ty.lanes());
+            p.select_lanes(read.swizzle(), read.field.ty.lanes());
         }
     }
 
@@ -142,21 +144,19 @@ impl Language for Hlsl {
         if p.is_legacy() { "" } else { "precise " }
     }
 
-    /// FXC cannot read one of Direct3D 9's boolean registers unless it keeps the branch.
-    fn branch_attribute(p: &Emit, condition: Value) -> &'static str {
-        let test = &p.function[condition];
-        if !p.is_legacy() || !matches!(test.op, Op::IEq | Op::INe) {
-            return "";
-        }
-        let tested = p.function.lane(test.as_binary().left, 0).value();
-        if p.function[tested].op == Op::LoadRow { "[branch] " } else { "" }
+    fn branch_attribute(p: &mut Emit, opener: Value) -> &'static str {
+        p.branch_attribute(opener)
+    }
+
+    fn loop_attribute(p: &mut Emit, opener: Value, count: Option<Count>) -> &'static str {
+        p.loop_attribute(opener, count)
     }
 
     fn begin_table(p: &mut Emit, _: Typed) {
         put!(p, " = {");
     }
 
-    fn declare_constant(p: &mut Emit, inst: &Inst, name: &str) {
+    fn declare_constant(p: &mut Emit, inst: &Inst, name: Identifier) {
         let default = uint(inst.as_spec_constant().default);
         put!(p, "uniform ", Typed::unsigned(inst.ty), " ", name, " = ", default, ";\n");
     }
