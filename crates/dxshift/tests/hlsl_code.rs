@@ -275,12 +275,12 @@ fn common_idioms_are_no_longer_than_with_fxc() {
     for (profile, source, most) in [
         ("vs_2_0", "float4 main(float3 p : POSITION) : POSITION { return float4(p, 1); }", 1),
         ("ps_2_0", "float4 main() : COLOR { return float4(1, 0, 0, 1); }", 1),
-        ("ps_3_0", "sampler s; float4 main(float2 t : TEXCOORD) : COLOR { return tex2D(s, t); }", 1),
         (
             "ps_3_0",
-            "float4 main(float4 a : TEXCOORD) : COLOR { return lerp(a, a.yzwx, a.x); }",
+            "sampler s; float4 main(float2 t : TEXCOORD) : COLOR { return tex2D(s, t); }",
             1,
         ),
+        ("ps_3_0", "float4 main(float4 a : TEXCOORD) : COLOR { return lerp(a, a.yzwx, a.x); }", 1),
         (
             "vs_2_0",
             "float4 c[80]; float4 main(float4 i : COLOR) : POSITION {

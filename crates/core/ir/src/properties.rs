@@ -49,7 +49,7 @@ impl Properties {
             has_invariant_position: is_direct3d_9,
             has_agreeing_sums: is_direct3d_9,
             // That is what LLVM's `fast` says, which DXIL has on all such arithmetic.
- has_loose_floats: model.major >= 6,
+            has_loose_floats: model.major >= 6,
             has_few_groups: true,
             unbound_reads_zero: !is_direct3d_9,
             has_dxbc_signatures: matches!(model.major, 4 | 5),

@@ -195,7 +195,9 @@ impl Range for FloatRange {
                     Self::of_integers(integer.low, integer.high)
                 }
             }
-            Op::LoadVarying if is_pixel_coordinate(walk, inst, lane) => Self::between(0.0, PIXELS.into()),
+            Op::LoadVarying if is_pixel_coordinate(walk, inst, lane) => {
+                Self::between(0.0, PIXELS.into())
+            }
             _ => Self::UNKNOWN,
         }
     }
