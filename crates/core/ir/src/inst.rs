@@ -1,6 +1,6 @@
 //! Instructions and the names of their results.
 
-use crate::{Effect, Op, Type};
+use crate::{Effect, Op, Scalar, Type};
 use std::fmt;
 
 /// The result of an instruction, and its position in its function.
@@ -197,6 +197,13 @@ impl Inst {
         Self { op, ty, flags_and_count: (count as u16) << COUNT_SHIFT, imm: 0, args, origin: 0 }
     }
 
+    /// The bits lie where operands would, so that equal constants are equal instructions.
+    #[inline(always)]
+    pub(crate) const fn constant(scalar: Scalar, bits: u64) -> Self {
+        let args = [Value(bits as u32), Value((bits >> 32) as u32), Value::NONE, Value::NONE];
+        Self::from_array(Op::Const, scalar.times(1), args, 0).with_flags(Flags::CONSTANT)
+    }
+
     #[inline(always)]
     pub(crate) fn pack(&self) -> Packed {
         let head =
@@ -221,6 +228,14 @@ impl Inst {
     #[inline]
     pub(crate) const fn has_inline_operands(&self) -> bool {
         matches!(self.count(), 1..=4)
+    }
+
+    /// Its `args` if they are values, and otherwise four absent ones. Constants and operations
+    /// alternate too irregularly for a branch between them.
+    #[inline(always)]
+    pub(crate) fn inline_operands(&self) -> [Value; 4] {
+        let kept_bits = std::hint::select_unpredictable(self.has_inline_operands(), u32::MAX, 0);
+        self.args.map(|arg| Value(arg.0 & kept_bits))
     }
 
     /// Its refinements.

@@ -67,6 +67,12 @@ impl Lanes {
         }
     }
 
+    /// All four places.
+    #[inline(always)]
+    pub fn row(self) -> [Lane; 4] {
+        self.all
+    }
+
     #[inline(always)]
     pub(crate) fn have_one_source(&self) -> bool {
         let [a, b, c, d] = self.all.map(Lane::value);

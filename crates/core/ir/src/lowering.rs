@@ -26,6 +26,7 @@ pub struct Lowering {
     lacks: [u8; Op::ALL.len()],
     pub(crate) exits: Exits,
     pub(crate) guarantees: Guarantees,
+    pub(crate) finds_duplicates: bool,
 }
 
 /// The operations whose guards each guarantee makes needless.
@@ -53,7 +54,13 @@ impl Lowering {
         let mut lacks = [0; Op::ALL.len()];
         mark(&mut lacks, guards, GUARDED);
         mark(&mut lacks, operations, BARE | GUARDED);
-        Self { lacks, exits, guarantees: Guarantees::empty() }
+        Self { lacks, exits, guarantees: Guarantees::empty(), finds_duplicates: false }
+    }
+
+    /// The same target, whose only reader is a compiler that merges equal instructions itself.
+    #[must_use]
+    pub const fn finding_duplicates(self) -> Self {
+        Self { finds_duplicates: true, ..self }
     }
 
     /// Takes the target to run on a driver with these guarantees.

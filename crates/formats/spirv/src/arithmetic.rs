@@ -16,6 +16,8 @@ enum Form {
     Fusable(Spv),
     /// The instruction for integers, and the one for booleans.
     Logic(Spv, Spv),
+    /// A test that can show that the program expects NaN or infinity.
+    Revealing(Spv),
     Standard(Std),
     /// In the standard set, but not for 64-bit operands.
     Narrow(Std),
@@ -67,12 +69,12 @@ const fn form_of(op: Op) -> Form {
         Op::Trunc => Standard(Std::Trunc),
         Op::RoundEven => Standard(Std::RoundEven),
         Op::Fract => Standard(Std::Fract),
-        Op::FEq => Core(Spv::FOrdEqual),
-        Op::FNe => Core(Spv::FUnordNotEqual),
+        Op::FEq => Revealing(Spv::FOrdEqual),
+        Op::FNe => Revealing(Spv::FUnordNotEqual),
         Op::FLt => Core(Spv::FOrdLessThan),
         Op::FGe => Core(Spv::FOrdGreaterThanEqual),
-        Op::IsNan => Core(Spv::IsNan),
-        Op::IsInf => Core(Spv::IsInf),
+        Op::IsNan => Revealing(Spv::IsNan),
+        Op::IsInf => Revealing(Spv::IsInf),
         Op::IAdd => Core(Spv::IAdd),
         Op::ISub => Core(Spv::ISub),
         Op::IMul => Core(Spv::IMul),
@@ -136,6 +138,10 @@ impl Emit<'_> {
                     for_integers
                 }
             }
+            Form::Revealing(op) => {
+                self.note_special_floats(inst);
+                op
+            }
             Form::Core(op) => op,
         };
         let [a, b, c, _] = inst.arithmetic_operands();
@@ -184,10 +190,18 @@ impl Emit<'_> {
 
     fn several(&mut self, inst: &Inst, ty: u32) -> Result<u32> {
         let [a, b, c, _] = inst.arithmetic_operands();
-        let [a, b, c] = [a, b, c].map(|operand| self.optional_id(operand));
         Ok(match inst.op {
             Op::FMad if self.may_fuse(inst) => {
-                result!(self, Spv::ExtInst, ty, STANDARD, Std::Fma, a, b, c)
+                result!(
+                    self,
+                    Spv::ExtInst,
+                    ty,
+                    STANDARD,
+                    Std::Fma,
+                    self.id(a),
+                    self.id(b),
+                    self.id(c)
+                )
             }
             // Games rely on `mad` agreeing with a multiplication and an addition.
             Op::FMad | Op::LegacyMad => {
@@ -195,10 +209,20 @@ impl Emit<'_> {
                 if inst.flags().contains(Flags::MIN_PRECISION) {
                     self.relax(inst, product);
                 }
-                self.fusable(inst, Spv::FAdd, ty, product, c)
+                let addend = self.id(c);
+                self.fusable(inst, Spv::FAdd, ty, product, addend)
             }
             Op::LegacyMul => self.product(inst, ty),
             Op::Dot | Op::LegacyDot => self.dot(inst, ty),
+            _ => return self.rare_sequence(inst, ty),
+        })
+    }
+
+    #[inline(never)]
+    fn rare_sequence(&mut self, inst: &Inst, ty: u32) -> Result<u32> {
+        let [a, b, c, _] = inst.arithmetic_operands();
+        let [a, b, c] = [a, b, c].map(|operand| self.optional_id(operand));
+        Ok(match inst.op {
             Op::FloatResize => {
                 let resized = result!(self, Spv::FConvert, ty, a);
                 if inst.flags().contains(Flags::PRECISE) {

@@ -47,6 +47,7 @@ impl Emit<'_> {
     #[inline(never)]
     fn declare_constant(&mut self, value: Value) -> u32 {
         let inst = &self.function[value];
+        self.note_special_floats(inst);
         let id = if inst.op == Op::Compose {
             self.declare_vector(inst)
         } else if needs_no_lookup(inst) {
@@ -98,8 +99,11 @@ impl Emit<'_> {
                     .instruction(value, inst)
                     .map_err(|error| error.at(inst.origin as usize))?;
                 self.ids[value.index()] = id;
-                if inst.flags().contains(Flags::MIN_PRECISION) {
-                    self.relax(inst, id);
+                if inst.flags().intersects(Flags::PRECISION) {
+                    self.note_special_floats(inst);
+                    if inst.flags().contains(Flags::MIN_PRECISION) {
+                        self.relax(inst, id);
+                    }
                 }
             }
             value.0 += 1;
@@ -124,12 +128,27 @@ impl Emit<'_> {
     }
 
     /// Gives the id of the result, or 0 if there is none.
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<u32> {
         match inst.op {
-            Op::Compose => return Ok(self.compose(inst)),
+            Op::Compose => Ok(self.compose(inst)),
+            Op::LoadRow => self.load_row(inst),
+            Op::FAdd | Op::FSub | Op::FMad | Op::LegacyMad | Op::Dot | Op::LegacyDot
+                if self.is_invariant(value, inst) =>
+            {
+                Ok(self.invariant_sum(value, inst))
+            }
+            op if op.effect() == Effect::Pure && op.shape() != Shape::Other || op == Op::Select => {
+                self.arithmetic(inst)
+            }
+            _ => self.other_instruction(value, inst),
+        }
+    }
+
+    #[inline(never)]
+    fn other_instruction(&mut self, value: Value, inst: &Inst) -> Result<u32> {
+        match inst.op {
             Op::Handle => return self.load_descriptor(value),
-            Op::LoadRow => return self.load_row(inst),
             Op::LoadWord | Op::StoreWord | Op::AtomicWord => {
                 return self.access_word(value, inst);
             }
@@ -155,11 +174,6 @@ impl Emit<'_> {
             Op::SetMeshCounts | Op::StoreIndices | Op::DispatchMesh => self.mesh_operation(inst)?,
             Op::RayStart | Op::RayProceed | Op::RayAbort | Op::RayCommit | Op::RayRead => {
                 return self.ray_query(inst);
-            }
-            Op::FAdd | Op::FSub | Op::FMad | Op::LegacyMad | Op::Dot | Op::LegacyDot
-                if self.is_invariant(value, inst) =>
-            {
-                return Ok(self.invariant_sum(value, inst));
             }
             op if op.effect() == Effect::Convergent => return self.wave(inst),
             op if op.accesses_resource() => return self.access_texture(value, inst),

@@ -350,6 +350,10 @@ impl Emit<'_> {
                 ("", View::Counter) => {
                     out.name(variable, &format_name!("{}", resource.register.counter()))
                 }
+                ("", _) if resource.register.space == 0 => {
+                    let Register { class, index, .. } = resource.register;
+                    out.numbered_name(variable, class.name(), index)
+                }
                 ("", _) => out.name(variable, &format_name!("{}", resource.register)),
                 (name, View::Counter) => out.name(variable, &format_name!("{name}_counter")),
                 (name, _) => out.name(variable, name),

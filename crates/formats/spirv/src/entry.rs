@@ -228,8 +228,8 @@ impl<'a> Emit<'a> {
     fn float_modes(&mut self, main: u32) {
         let options = self.job.options;
         // The mode also keeps drivers from folding Direct3D 9's product into one instruction.
-        let needs_special_floats = !self.job.guarantees.contains(Guarantees::SPECIAL_FLOATS)
-            && self.module.needs_special_floats();
+        let needs_special_floats =
+            !self.job.guarantees.contains(Guarantees::SPECIAL_FLOATS) && self.needs_special_floats;
         let widths =
             [(16, Capability::Float16), (32, Capability::Shader), (64, Capability::Float64)];
         for ((width, used), stated) in widths.into_iter().zip(options.denormals) {

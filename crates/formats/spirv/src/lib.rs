@@ -32,6 +32,7 @@ mod push_constants;
 mod rays;
 mod requirements;
 mod sections;
+mod special_floats;
 mod texture;
 mod types;
 mod varyings;
@@ -88,6 +89,7 @@ pub const LOWERING: Lowering = {
             WavePrefix,
         ],
     )
+    .finding_duplicates()
 };
 
 coded_enum! {
@@ -184,6 +186,8 @@ struct Emit<'a> {
     placements: &'a mut Placements,
     /// Whether a barrier orders accesses to buffers and textures.
     has_resource_barrier: bool,
+    /// Whether the driver must be told to keep NaN, infinity and the sign of zero.
+    needs_special_floats: bool,
     /// The variable for a point size that the shader itself does not write, or 0.
     point_size: u32,
     quads: wave::Quads,
@@ -222,6 +226,7 @@ impl Writer {
             function: &module.main,
             placements,
             has_resource_barrier: false,
+            needs_special_floats: !module.properties.has_loose_floats,
             point_size: 0,
             quads: wave::Quads::Unused,
             zero_test: products::ZeroTest::default(),

@@ -1,7 +1,7 @@
 //! The sections of a module, and how they are joined.
 
 use crate::Vulkan;
-use dxshift_interface::{Result, ensure, limits};
+use dxshift_interface::{Result, ensure, format_name, limits};
 use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 
 /// SPIR-V's limits on ids, and on the words of one instruction.
@@ -70,15 +70,25 @@ fn put_list(section: &mut Vec<u32>, op: Op, operands: &[&[u32]]) -> bool {
     length <= MOST_WORDS
 }
 
-/// Appends an instruction with a string between its other operands.
-fn put_text(section: &mut Vec<u32>, op: Op, before: &[u32], text: &str, after: &[u32]) {
-    let (whole, rest) = text.as_bytes().as_chunks();
+/// Appends an instruction with a string between its other operands. The string comes in pieces.
+#[inline]
+fn put_text(section: &mut Vec<u32>, op: Op, before: &[u32], pieces: &[&[u8]], after: &[u32]) {
+    let length: usize = pieces.iter().map(|piece| piece.len()).sum();
     // The last word always has room for the zero that ends the string.
-    let mut last = [0; 4];
-    last[..rest.len()].copy_from_slice(rest);
-    section.push(((2 + before.len() + whole.len() + after.len()) as u32) << 16 | op as u32);
+    let text_words = length / 4 + 1;
+    section.push(((1 + before.len() + text_words + after.len()) as u32) << 16 | op as u32);
     section.extend_from_slice(before);
-    section.extend(whole.iter().chain([&last]).map(|word| u32::from_le_bytes(*word)));
+    let start = section.len();
+    section.resize(start + text_words, 0);
+    let mut room: &mut [u8] = bytemuck::cast_slice_mut(&mut section[start..]);
+    for piece in pieces {
+        let (taken, rest) = room.split_at_mut(piece.len());
+        taken.copy_from_slice(piece);
+        room = rest;
+    }
+    for word in &mut section[start..] {
+        *word = u32::from_le(*word);
+    }
     section.extend_from_slice(after);
 }
 
@@ -100,6 +110,12 @@ impl Sections {
         self.code.clear();
         self.header.clear();
         self.known.reset();
+    }
+
+    /// What [`id`](Self::id) will give.
+    #[inline]
+    pub fn next_id(&self) -> u32 {
+        self.next_id
     }
 
     /// A new id.
@@ -139,7 +155,18 @@ impl Sections {
     }
 
     pub fn name(&mut self, id: u32, name: &str) {
-        put_text(&mut self.names, Op::Name, &[id], name, &[]);
+        put_text(&mut self.names, Op::Name, &[id], &[name.as_bytes()], &[]);
+    }
+
+    /// A name that ends in a number.
+    pub fn numbered_name(&mut self, id: u32, stem: &str, number: u32) {
+        // The formatter takes longer than the rest of declaring a variable.
+        match u8::try_from(number) {
+            Ok(digit @ 0..=9) => {
+                put_text(&mut self.names, Op::Name, &[id], &[stem.as_bytes(), &[b'0' + digit]], &[])
+            }
+            _ => self.name(id, &format_name!("{stem}{number}")),
+        }
     }
 
     pub fn decorate(&mut self, id: u32, decoration: Decoration) {
@@ -222,11 +249,17 @@ impl Sections {
             put!(header, Op::Capability, capability);
         }
         for extension in self.extensions.iter() {
-            put_text(header, Op::Extension, &[], extension, &[]);
+            put_text(header, Op::Extension, &[], &[extension.as_bytes()], &[]);
         }
-        put_text(header, Op::ExtInstImport, &[STANDARD], "GLSL.std.450", &[]);
+        put_text(header, Op::ExtInstImport, &[STANDARD], &[b"GLSL.std.450"], &[]);
         put!(header, Op::MemoryModel, spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
-        put_text(header, Op::EntryPoint, &[model as u32, main], name, &self.interface);
+        put_text(
+            header,
+            Op::EntryPoint,
+            &[model as u32, main],
+            &[name.as_bytes()],
+            &self.interface,
+        );
 
         let sections = [
             &self.header,
@@ -240,7 +273,7 @@ impl Sections {
         ];
         bytes.clear();
         bytes.reserve(4 * sections.iter().map(|section| section.len()).sum::<usize>());
-        for section in sections.iter() {
+        for section in sections.iter().filter(|section| !section.is_empty()) {
             bytes.extend_from_slice(bytemuck::cast_slice(section));
         }
         Ok(())

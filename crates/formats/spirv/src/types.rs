@@ -60,11 +60,12 @@ impl Sections {
     ) -> u32 {
         let rest = rest.iter().fold(0, |packed, &word| packed << 32 | u128::from(word));
         let key = ((op as u64) << 32 | u64::from(first), rest);
-        if let Some(&known) = self.known.others.get(&key) {
-            return known;
+        let next_id = self.next_id();
+        let id = *self.known.others.entry(key).or_insert(next_id);
+        if id != next_id {
+            return id;
         }
-        let id = self.id();
-        self.known.others.insert(key, id);
+        self.id();
         declare(self, id);
         id
     }

@@ -2,7 +2,6 @@
 
 mod position;
 mod reach;
-mod special_floats;
 mod uniformity;
 mod usage;
 

@@ -160,17 +160,25 @@ impl Builder {
     /// A resource, or the element `index` of an array of them.
     #[inline]
     pub fn handle(&mut self, resource: usize, index: Value, non_uniform: bool) -> Value {
+        match self.numbering.find_handle(resource) {
+            Some(known) if !index.is_some() => known,
+            _ => self.number_handle(resource, index, non_uniform),
+        }
+    }
+
+    fn number_handle(&mut self, resource: usize, index: Value, non_uniform: bool) -> Value {
         let mut flags = Flags::empty();
         flags.set(Flags::MUTABLE, self.module.interface.resources[resource].is_writable());
         flags.set(
             Flags::NON_UNIFORM,
             non_uniform && index.is_some() && !self.code[index].is_constant(),
         );
-        self.number(
-            Inst::new(Op::Handle, Type::HANDLE, [index])
-                .with_imm(resource as u32)
-                .with_flags(flags),
-        )
+        let inst = Inst::new(Op::Handle, Type::HANDLE, [index]).with_imm(resource as u32);
+        let handle = self.number(inst.with_flags(flags));
+        if !index.is_some() {
+            self.numbering.note_handle(resource, handle);
+        }
+        handle
     }
 
     /// The resource that a handle names.
@@ -182,7 +190,10 @@ impl Builder {
     /// Loads one row of a constant buffer as four lanes of `scalar`.
     #[inline]
     pub fn load_row(&mut self, handle: Value, row: Value, scalar: Scalar) -> Value {
-        self.emit(Inst::new(Op::LoadRow, scalar.times(4), [handle, row]))
+        let inst = Inst::new(Op::LoadRow, scalar.times(4), [handle, row]);
+        // Every target and stage has it, so only a wrong resource needs the checks of an access.
+        let is_right = self.resource(handle).kind == ResourceKind::ConstantBuffer;
+        if is_right { self.number(inst) } else { self.emit(inst) }
     }
 
     /// An operation that takes [`TextureOperands`]. Only a `Gather` has a channel other than 0.

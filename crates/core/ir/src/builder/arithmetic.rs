@@ -8,11 +8,22 @@ impl Builder {
     #[inline]
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
         let bits = bits & scalar.all_ones();
-        let mut inst = Inst::new(Op::Const, scalar.times(1), []).with_flags(Flags::CONSTANT);
-        // The bits lie where operands would, so that equal constants are equal instructions.
-        inst.args[0] = Value(bits as u32);
-        inst.args[1] = Value((bits >> 32) as u32);
-        self.number(inst)
+        if scalar == Scalar::I32 && bits <= u8::MAX.into() {
+            return self.small_integer(bits as u8);
+        }
+        self.number(Inst::constant(scalar, bits))
+    }
+
+    #[inline]
+    fn small_integer(&mut self, number: u8) -> Value {
+        let known = self.numbering.small_integers[usize::from(number)];
+        if known.is_some() {
+            return known;
+        }
+        let value = self.push(Inst::constant(Scalar::I32, number.into()));
+        self.draft.constants.push(value);
+        self.numbering.small_integers[usize::from(number)] = value;
+        value
     }
 
     /// A vector constant with these bits in its lanes.
@@ -55,13 +66,24 @@ impl Builder {
     /// An operation whose result type follows from its first operand.
     #[inline]
     pub fn apply<const N: usize>(&mut self, op: Op, flags: Flags, operands: [Value; N]) -> Value {
+        self.emit(self.applied(op, flags, operands))
+    }
+
+    /// [`apply`](Self::apply) by way of [`emit_optimized`](Self::emit_optimized).
+    #[inline]
+    pub fn apply_optimized<const N: usize>(&mut self, op: Op, operands: [Value; N]) -> Value {
+        self.emit_optimized(self.applied(op, Flags::empty(), operands))
+    }
+
+    #[inline(always)]
+    fn applied<const N: usize>(&self, op: Op, flags: Flags, operands: [Value; N]) -> Inst {
         let first = self.type_of(operands[0]);
         let ty = match op.shape() {
             Shape::FloatTest(_) | Shape::IntegerTest => first.with_scalar(Scalar::Bool),
             Shape::Reduction(_) => first.lane(),
             _ => first,
         };
-        self.emit(Inst::new(op, ty, operands).with_flags(flags | self.precision))
+        Inst::new(op, ty, operands).with_flags(flags | self.precision)
     }
 
     /// An operation on one value.

@@ -287,6 +287,7 @@ impl Builder {
         }
         let end = self.push(Inst::new(Op::End, Type::VOID, []).with_imm(state.opener.0));
         self.code.insts[state.opener.index()].imm = end.0;
+        self.draft.has_constructs = true;
         if state.has_effect {
             self.draft.roots.push(state.opener);
         }

@@ -81,9 +81,9 @@ impl Builder {
         };
         let mut result = self.convert(op, BARE, raised, to);
         // The largest integer is not a float, so the upper limit cannot be applied before
-        // converting.
+        // converting. The test sees no NaN, which a GLSL compiler may take for large.
         if range.high >= limit {
-            let too_large = self.binary_float(Op::FGe, value, limit);
+            let too_large = self.binary_float(Op::FGe, raised, limit);
             let largest = self.splat(ty, largest);
             result = self.select(too_large, largest, result);
         }
@@ -116,12 +116,8 @@ impl Builder {
         if !is_shaped {
             return None;
         }
-        let [float, limit, ..] = code[too_large].args;
-        let raised = code[converted].args[0];
-        let is_raised = code[raised].op == Op::FMax
-            && code[raised].args[0] == float
-            && code.splat_bits(code[raised].args[1]) == Some(0);
-        let is_same = code[float].ty == Type::F32 && (raised == float || is_raised);
+        let [raised, limit, ..] = code[too_large].args;
+        let is_same = code[raised].ty == Type::F32 && code[converted].args[0] == raised;
         let has_limit = code.splat_bits(limit) == Some(4_294_967_296_f32.to_bits().into());
         let range = self.float_range(raised);
         (is_same && has_limit && !range.may_be_nan && range.low > -1.0).then_some(raised)

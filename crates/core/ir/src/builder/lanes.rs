@@ -3,13 +3,23 @@
 //! A [`Lane`] costs no instruction, so moves and swizzles cost none until their result is used.
 
 use super::Builder;
-use crate::{Flags, Lane, Lanes, Op, Scalar, Value};
+use crate::{Flags, Lane, Lanes, Op, Scalar, Type, Value};
 
 impl Builder {
     /// Lane `index` of a value.
     #[inline]
     pub fn lane(&self, value: Value, index: usize) -> Lane {
         self.code.lane(value, index)
+    }
+
+    /// [`lane`](Self::lane) for each lane of a value. The last one fills the rest.
+    #[inline(always)]
+    pub fn lanes(&self, value: Value) -> Lanes {
+        let inst = &self.code[value];
+        if inst.op == Op::Compose {
+            return Lanes::from_fn(inst.ty.lanes(), |index| inst.composed(index));
+        }
+        Lanes::from_fn(inst.ty.lanes(), |index| Lane::new(value, index))
     }
 
     /// Lane `index` of a value, traced through bit casts and masks, to keep in an untyped variable.
@@ -52,18 +62,22 @@ impl Builder {
     #[inline(never)]
     fn compose_four(&mut self, a: Lane, b: Lane, c: Lane, d: Lane, count: usize) -> Value {
         let lanes = Lanes { all: [a, b, c, d], count };
-        let first = &self.code[a.value()];
-        let inst = lanes.gather(Op::Compose, first.ty.scalar());
+        let sources = lanes.all.map(|lane| &self.code[lane.value()]);
+        let ty = sources[0].ty;
+        let flags = sources.iter().fold(Flags::CONSTANT, |flags, source| flags & source.flags());
+        self.gather(lanes, ty, flags)
+    }
+
+    /// `first` is the type of the first lane's value. The result is constant if all lanes are,
+    /// which `flags` says.
+    #[inline(always)]
+    fn gather(&mut self, lanes: Lanes, first: Type, flags: Flags) -> Value {
+        let inst = lanes.gather(Op::Compose, first.scalar());
         // All lanes of one value in their order are that value.
-        let in_order = 0b11_10_01_00 & ((1 << (2 * count)) - 1);
-        if (inst.ty == first.ty) & (inst.imm == in_order) & lanes.have_one_source() {
-            return a.value();
+        let in_order = 0b11_10_01_00 & ((1 << (2 * lanes.count)) - 1);
+        if (inst.ty == first) & (inst.imm == in_order) & lanes.have_one_source() {
+            return lanes.all[0].value();
         }
-        // It is constant if all its lanes are.
-        let flags = lanes
-            .all
-            .iter()
-            .fold(Flags::CONSTANT, |flags, lane| flags & self.code[lane.value()].flags());
         self.number(inst.with_flags(flags))
     }
 
@@ -121,13 +135,23 @@ impl Builder {
         if lanes.count == 1 && self.type_of(a.value()) == wanted && to != Scalar::Untyped {
             return a.value();
         }
-        let fits = |lane: Lane| self.type_of(lane.value()).lane() == wanted;
-        if (to != Scalar::Untyped) & fits(a) & fits(b) & fits(c) & fits(d) {
-            return self.compose_four(a, b, c, d, lanes.count);
-        }
-        self.cast_foreign(&[a, b, c, d][..lanes.count], to)
+        self.cast_four(a, b, c, d, lanes.count as u8, to)
     }
 
+    #[inline(never)]
+    fn cast_four(&mut self, a: Lane, b: Lane, c: Lane, d: Lane, count: u8, to: Scalar) -> Value {
+        let lanes = Lanes { all: [a, b, c, d], count: count.into() };
+        let sources = lanes.all.map(|lane| &self.code[lane.value()]);
+        let mut fits = to != Scalar::Untyped;
+        let mut flags = Flags::CONSTANT;
+        for source in sources {
+            fits &= source.ty.lane() == to.times(1);
+            flags &= source.flags();
+        }
+        if fits { self.gather(lanes, sources[0].ty, flags) } else { self.cast_foreign(&lanes, to) }
+    }
+
+    #[inline(never)]
     fn cast_foreign(&mut self, lanes: &[Lane], to: Scalar) -> Value {
         let scalar_of = |builder: &Self, lane: &Lane| builder.type_of(lane.value()).scalar();
         // What has no type yet is converted when the function is settled.

@@ -99,6 +99,7 @@ struct Draft {
     incoming: Vec<Lane>,
     /// The work that exits have cost.
     merged_values: usize,
+    has_constructs: bool,
 }
 
 impl Default for Builder {
@@ -199,6 +200,7 @@ impl Builder {
         self.draft.loose.clear();
         self.draft.incoming.clear();
         self.draft.merged_values = 0;
+        self.draft.has_constructs = false;
         self.reachable = true;
         self.precision = Flags::empty();
         self.declare_ladder();
@@ -277,6 +279,13 @@ impl Builder {
         } else {
             self.push(inst)
         }
+    }
+
+    /// [`emit_unique`](Self::emit_unique) for arithmetic that has usually been through an optimizer.
+    /// It still looks for an equal instruction, unless the target does that itself.
+    #[inline(always)]
+    pub fn emit_optimized(&mut self, inst: Inst) -> Value {
+        if self.lowering.finds_duplicates { self.emit_unique(inst) } else { self.emit(inst) }
     }
 
     #[inline(never)]

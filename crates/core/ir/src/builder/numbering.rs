@@ -16,8 +16,11 @@ struct Entry {
     value: Value,
 }
 
-#[derive(Default)]
 pub(super) struct Numbering {
+    /// The constants that rows and indices mostly are, which are worth a table without hashing.
+    pub small_integers: [Value; 256],
+    /// For each resource that is no array, its handle if that was made outside all scopes.
+    handles: Vec<Value>,
     /// A power of two of buckets, each with its newer entry first.
     buckets: Vec<[Entry; 2]>,
     /// Insertions left before the table grows.
@@ -36,8 +39,23 @@ pub(super) fn hash(Packed(head, first, second): Packed) -> u32 {
     ((product >> 64) as u64 ^ product as u64 >> 32) as u32
 }
 
+impl Default for Numbering {
+    fn default() -> Self {
+        Self {
+            small_integers: [Value::NONE; 256],
+            handles: Vec::new(),
+            buckets: Vec::new(),
+            room: 0,
+            scoped: Vec::new(),
+            scopes: Vec::new(),
+        }
+    }
+}
+
 impl Numbering {
     pub fn reset(&mut self, size_hint: usize) {
+        self.small_integers.fill(Value::NONE);
+        self.handles.clear();
         self.buckets.clear();
         self.buckets.resize(
             size_hint.clamp(FEWEST_BUCKETS, MOST_BUCKETS).next_power_of_two(),
@@ -96,6 +114,18 @@ impl Numbering {
             }
         }
         self.room = size;
+    }
+
+    #[inline]
+    pub fn find_handle(&self, resource: usize) -> Option<Value> {
+        self.handles.get(resource)?.some()
+    }
+
+    pub fn note_handle(&mut self, resource: usize, handle: Value) {
+        if self.scopes.is_empty() {
+            self.handles.resize(self.handles.len().max(resource + 1), Value::NONE);
+            self.handles[resource] = handle;
+        }
     }
 
     pub fn open_scope(&mut self) {

@@ -9,9 +9,11 @@ impl Builder {
     pub(super) fn may_simplify(&self, inst: &Inst) -> bool {
         let a = &self.code[inst.args[0]];
         let b = &self.code[inst.args[1]];
-        let is_plain_float = matches!(inst.op.shape(), Shape::Float(_) | Shape::FloatTest(_));
+        let shape = inst.op.shape();
+        let reduces_vector = matches!(shape, Shape::Reduction(_)) & (a.ty.lanes() > 1);
+        let is_plain = matches!(shape, Shape::Float(_) | Shape::FloatTest(_)) | reduces_vector;
         // Without short circuits this has no branch to mispredict.
-        !is_plain_float | a.is_constant() | (a.op == Op::FNeg) | (b.op == Op::FNeg)
+        !is_plain | a.is_constant() | (a.op == Op::FNeg) | (b.op == Op::FNeg)
     }
 
     /// Finds a simpler value for a pure instruction, or improves the instruction in place.

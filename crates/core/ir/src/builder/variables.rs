@@ -5,7 +5,7 @@
 //! a merge depends on those changes and not on the number of variables.
 
 use super::Builder;
-use crate::{Lane, Scalar, Type, Value};
+use crate::{Lane, Lanes, Scalar, Type, Value};
 use dxshift_interface::{error, limits};
 
 /// One lane of mutable state. It ends with the arm in which it was declared.
@@ -153,6 +153,23 @@ impl Builder {
     #[inline]
     pub fn get(&self, variable: Variable) -> Lane {
         self.variables.slots[variable.index()].lane
+    }
+
+    /// What four neighbouring variables hold.
+    #[inline(always)]
+    pub fn get_row(&self, first: Variable) -> [Lane; 4] {
+        let slots = &self.variables.slots[first.index()..first.index() + 4];
+        std::array::from_fn(|index| slots[index].lane)
+    }
+
+    /// Changes those of four neighbouring variables that are in `mask`, as [`Lanes::spread`] says.
+    #[inline(always)]
+    pub fn set_row(&mut self, first: Variable, mask: u8, lanes: Lanes) {
+        if self.variables.arm != 0 {
+            return lanes.spread(mask, |position, lane| self.set(first.offset(position), lane));
+        }
+        let slots = &mut self.variables.slots[first.index()..first.index() + 4];
+        lanes.spread(mask, |position, lane| slots[position].lane = lane);
     }
 
     /// Changes a variable.

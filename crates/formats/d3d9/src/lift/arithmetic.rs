@@ -7,7 +7,7 @@ use crate::{
     first_lanes,
 };
 use dxshift_interface::{Result, bail, ensure, lanes_of};
-use dxshift_ir::{Fineness, Flags, Lane, Op, Scalar, Type, Value};
+use dxshift_ir::{Fineness, Lane, Op, Scalar, Type, Value};
 
 /// The largest exponent of `lit`.
 const LIT_POWER: f64 = 127.9961;
@@ -40,7 +40,7 @@ impl Lift<'_> {
             Add if second.modifier() == Modifier::Negate => {
                 let a = self.source(first, mask)?;
                 let b = self.source(second.with_modifier(Modifier::None), mask)?;
-                self.b.binary(Op::FSub, a, b)
+                self.b.apply_optimized(Op::FSub, [a, b])
             }
             Add => self.lanewise::<2>(instruction, Op::FAdd)?,
             Sub => self.lanewise::<2>(instruction, Op::FSub)?,
@@ -129,20 +129,15 @@ impl Lift<'_> {
     /// Whether a `mov` only copies lanes.
     #[inline]
     fn is_plain_move(&self, instruction: &Instruction) -> bool {
-        // `|` in place of `||` spares branches that are hard to predict.
-        let destination = instruction.destination;
-        let is_modified =
-            destination.saturates() | (destination.shift() != 0) | instruction.is_predicated();
-        let is_special = matches!(destination.file, File::Address | File::Predicate)
-            | destination.relative.is_some();
-        !(is_modified | is_special | self.version.is_pixel_one())
-            && instruction.sources[0].modifier() == Modifier::None
+        let is_float = !matches!(instruction.destination.file, File::Address | File::Predicate);
+        let is_unmodified = instruction.sources[0].modifier() == Modifier::None;
+        self.writes_plainly(instruction) & is_float & is_unmodified
     }
 
     #[inline]
     fn lanewise<const N: usize>(&mut self, instruction: &Instruction, op: Op) -> Result<Value> {
         let operands = self.sources::<N>(instruction, instruction.destination.mask())?;
-        Ok(self.b.apply(op, Flags::empty(), operands))
+        Ok(self.b.apply_optimized(op, operands))
     }
 
     /// The test of `cmp`. Compilers write "is zero" as `-abs(x) >= 0`.
@@ -211,18 +206,19 @@ impl Lift<'_> {
     }
 
     pub(super) fn multiply(&mut self, a: Value, b: Value) -> Value {
-        self.b.binary(if self.is_plain_product(a, b) { Op::FMul } else { Op::LegacyMul }, a, b)
+        let op = if self.is_plain_product(a, b) { Op::FMul } else { Op::LegacyMul };
+        self.b.apply_optimized(op, [a, b])
     }
 
     pub(super) fn multiply_add(&mut self, a: Value, b: Value, addend: Value) -> Value {
         let op = if self.is_plain_product(a, b) { Op::FMad } else { Op::LegacyMad };
-        self.b.apply(op, Flags::empty(), [a, b, addend])
+        self.b.apply_optimized(op, [a, b, addend])
     }
 
     pub(super) fn dot(&mut self, a: Value, b: Value) -> Value {
         if !self.orders_sums {
             let op = if self.is_plain_product(a, b) { Op::Dot } else { Op::LegacyDot };
-            return self.b.binary(op, a, b);
+            return self.b.apply_optimized(op, [a, b]);
         }
         let products = self.multiply(a, b);
         let mut sum = self.b.extract(products, 0);

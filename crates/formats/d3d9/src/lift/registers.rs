@@ -2,9 +2,9 @@
 
 use super::{Lift, Row};
 use crate::declarations::{Bank, input, input_row, output_row};
-use crate::{ALL_LANES, File, Instruction, Modifier, Operand};
+use crate::{ALL_LANES, File, Instruction, Modifier, Operand, token};
 use dxshift_interface::{Result, bail, ensure, error, lanes_of};
-use dxshift_ir::{Lane, Lanes, Op, Scalar, Value, Variable};
+use dxshift_ir::{Lanes, Op, Scalar, Value, Variable};
 use std::hint::select_unpredictable;
 
 /// The lane that an instruction with a scalar source reads if the swizzle does not replicate one.
@@ -14,13 +14,12 @@ impl Lift<'_> {
     /// The lanes of a value. The last one fills the rest.
     #[inline]
     pub(super) fn row_of(&self, value: Value) -> Row {
-        let last = self.b.type_of(value).lanes() - 1;
-        std::array::from_fn(|index| self.b.lane(value, index.min(last)))
+        self.b.lanes(value).row()
     }
 
     #[inline]
     pub(super) fn variable_row(&self, first: Variable, row: usize) -> Row {
-        std::array::from_fn(|lane| self.b.get(first.offset(4 * row + lane)))
+        self.b.get_row(first.offset(4 * row))
     }
 
     /// The lanes of a row that are in `mask`, as floats.
@@ -101,12 +100,7 @@ impl Lift<'_> {
     /// [`source`](Self::source) before its modifier.
     #[inline(always)]
     pub(super) fn lanes(&mut self, source: Operand, mask: u8) -> Result<Lanes> {
-        if let Some(first) = self.source_variable(source) {
-            return Ok(Lanes::from_mask(mask, |position| {
-                self.b.get(first.offset(source.lane(position)))
-            }));
-        }
-        let row = self.rare_row(source)?;
+        let row = self.row(source)?;
         Ok(Lanes::from_mask(mask, |position| row[source.lane(position)]))
     }
 
@@ -193,7 +187,27 @@ impl Lift<'_> {
 
     /// Writes one float for each lane in the destination's mask, or one for all.
     #[inline]
-    pub(super) fn write(&mut self, instruction: &Instruction, mut value: Value) -> Result<()> {
+    pub(super) fn write(&mut self, instruction: &Instruction, value: Value) -> Result<()> {
+        let destination = instruction.destination;
+        // Most results go to a temporary as they are.
+        if (destination.file == File::Temp) & self.writes_plainly(instruction) {
+            let first = self.temps.offset(4 * usize::from(destination.number));
+            self.b.set_row(first, destination.mask(), self.b.lanes(value));
+            return Ok(());
+        }
+        self.write_modified(instruction, value)
+    }
+
+    /// Whether the destination gets the result unchanged, at once and in every case.
+    #[inline]
+    pub(super) fn writes_plainly(&self, instruction: &Instruction) -> bool {
+        // `|` in place of `||` spares branches that are hard to predict.
+        let modifiers = token::SATURATE | token::MODIFIER_MASK | token::RELATIVE;
+        let is_modified = instruction.destination.token & modifiers != 0;
+        !(is_modified | instruction.is_predicated() | self.version.is_pixel_one())
+    }
+
+    fn write_modified(&mut self, instruction: &Instruction, mut value: Value) -> Result<()> {
         let destination = instruction.destination;
         if destination.shift() != 0 {
             value = self.b.binary_float(Op::FMul, value, 2_f64.powi(destination.shift()));
@@ -226,8 +240,7 @@ impl Lift<'_> {
             };
             return self.write_where(destination, holds, value);
         }
-        let lanes =
-            Lanes::from_fn(self.b.type_of(value).lanes(), |index| self.b.lane(value, index));
+        let lanes = self.b.lanes(value);
         self.commit_delayed()?;
         if self.delays_write {
             self.delayed = Some((destination, lanes));
@@ -246,9 +259,7 @@ impl Lift<'_> {
     #[inline]
     pub(super) fn commit(&mut self, destination: Operand, lanes: Lanes) -> Result<()> {
         let first = self.variable(destination)?;
-        lanes.spread(destination.mask(), |position, lane: Lane| {
-            self.b.set(first.offset(position), lane)
-        });
+        self.b.set_row(first, destination.mask(), lanes);
         Ok(())
     }
 

@@ -66,7 +66,7 @@ impl Lift<'_> {
         let guard = if op.has_guard() { Flags::GUARDED } else { Flags::empty() };
         let inst = Inst::from_array(op, ty, sources, operands.len() - 1)
             .with_flags(guard | self.b.precision);
-        let result = self.b.emit(inst);
+        let result = self.b.emit_optimized(inst);
         self.write_result(instruction, destination, result)
     }
 
@@ -116,7 +116,7 @@ impl Lift<'_> {
     fn dot(&mut self, sources: &[Operand], lanes: usize) -> Result<Value> {
         let left = self.source(&sources[0], first_lanes(lanes), Scalar::F32)?;
         let right = self.source(&sources[1], first_lanes(lanes), Scalar::F32)?;
-        Ok(self.b.binary(Op::Dot, left, right))
+        Ok(self.b.apply_optimized(Op::Dot, [left, right]))
     }
 
     pub(super) fn derivative(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<Value> {

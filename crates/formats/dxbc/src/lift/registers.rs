@@ -58,14 +58,12 @@ impl Lift<'_> {
         mask: u8,
         preferred: Scalar,
     ) -> Result<Lanes> {
-        if operand.file == File::Temp {
-            let first = self.temp(operand);
-            return Ok(Lanes::from_mask(mask, |position| {
-                self.b.get(first.offset(operand.lane(position)))
-            }));
-        }
         let mut row = [Lane::UNDEFINED; 4];
-        self.read_row(operand, mask, preferred, &mut row)?;
+        if operand.file == File::Temp {
+            row = self.b.get_row(self.temp(operand));
+        } else {
+            self.read_row(operand, mask, preferred, &mut row)?;
+        }
         Ok(Lanes::from_mask(mask, |position| row[operand.lane(position)]))
     }
 
@@ -144,7 +142,7 @@ impl Lift<'_> {
     }
 
     pub(super) fn variable_row(&self, first: Variable, register: usize) -> [Lane; 4] {
-        std::array::from_fn(|lane| self.b.get(first.offset(4 * register + lane)))
+        self.b.get_row(first.offset(4 * register))
     }
 
     /// FXC packs unrelated arrays into the lanes of `icb`. Apart, they are smaller and each has its
@@ -173,7 +171,11 @@ impl Lift<'_> {
 
     fn constant_row(&mut self, operand: &Operand, preferred: Scalar) -> Result<[Lane; 4]> {
         let row_position = if self.program.has_ranges() { 2 } else { 1 };
-        let row = self.index(operand, row_position)?;
+        let row = if operand.relative == 0 {
+            self.b.uint(operand.values[row_position])
+        } else {
+            self.index(operand, row_position)?
+        };
         let scalar = if preferred == Scalar::Bool { Scalar::I32 } else { preferred };
         if operand.is_relative(0) {
             return self.chosen_constant_row(operand, row);
@@ -312,7 +314,7 @@ impl Lift<'_> {
     pub(super) fn write(&mut self, destination: &Operand, lanes: Lanes) -> Result<()> {
         match destination.file {
             _ if destination.mask() == 0 => {}
-            File::Temp => self.write_variables(self.temp(destination), destination.mask(), lanes),
+            File::Temp => self.b.set_row(self.temp(destination), destination.mask(), lanes),
             File::Null => {}
             file => {
                 let lanes = Lanes::from_fn(destination.mask().count_ones() as usize, |at| {
@@ -328,17 +330,12 @@ impl Lift<'_> {
         Ok(())
     }
 
-    #[inline(always)]
-    pub(super) fn write_variables(&mut self, first: Variable, mask: u8, lanes: Lanes) {
-        lanes.spread(mask, |position, lane| self.b.set(first.offset(position), lane));
-    }
-
     fn write_indexable(&mut self, destination: &Operand, lanes: Lanes) -> Result<()> {
         let row = destination.values[1];
         match self.indexable(destination)? {
             Indexable::Variables(_, rows) if row >= rows => {}
             Indexable::Variables(first, _) => {
-                self.write_variables(first.offset(4 * row as usize), destination.mask(), lanes)
+                self.b.set_row(first.offset(4 * row as usize), destination.mask(), lanes)
             }
             Indexable::Object(object) => {
                 let index = self.index(destination, 1)?;

@@ -281,14 +281,14 @@ impl Lift<'_> {
                 let kept = self.variable_row(self.outputs, register);
                 let row = self.select_row(is_chosen, mask, written, kept);
                 let lanes = Lanes::from_mask(mask, |lane| row[lane]);
-                self.write_variables(self.outputs.offset(4 * register), mask, lanes);
+                self.b.set_row(self.outputs.offset(4 * register), mask, lanes);
             }
             return Ok(());
         }
         let Some(register) = self.output_register(destination) else {
             bail!(Invalid, "{}{} cannot be written", destination.file, destination.values[0]);
         };
-        self.write_variables(self.outputs.offset(4 * register), mask, lanes);
+        self.b.set_row(self.outputs.offset(4 * register), mask, lanes);
         Ok(())
     }
 

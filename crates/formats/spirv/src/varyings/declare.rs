@@ -7,7 +7,7 @@ use crate::Emit;
 use crate::builtins::{builtin_of, is_per_vertex};
 use dxshift_interface::{
     Feature, Interpolation, Result, Side, Stage, SystemValue, Varying, VaryingPlacement, bail,
-    ensure, format_name, limits,
+    ensure, limits,
 };
 use dxshift_ir::{Module, Op, Scalar, Type, VaryingId};
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
@@ -391,7 +391,7 @@ impl Emit<'_> {
         let varying = self.module.varying(id);
         let out = &mut self.out;
         if self.job.names {
-            out.name(variable, &format_name!("{}{}", varying.semantic, varying.index));
+            out.numbered_name(variable, &varying.semantic, varying.index);
         }
         if varying.first_lane() != 0 {
             out.decorate_with(variable, Decoration::Component, varying.first_lane() as u32);

@@ -156,16 +156,24 @@ impl Range for FloatRange {
     }
 
     fn of_result(walk: &mut Walk, inst: &Inst, lane: usize) -> Self {
+        use Op::{FAdd, FDiv, FMad, FMul, FSub, Fma, LegacyMad, LegacyMul};
+        if matches!(inst.op, FAdd | FSub | FMul | LegacyMul | FMad | LegacyMad | Fma | FDiv) {
+            let Some([left, right]) = walk.known_operands::<Self, 2>(inst, lane) else {
+                return Self::UNKNOWN;
+            };
+            return match inst.op {
+                FAdd => left.plus(right),
+                FSub => left.plus(right.negated()),
+                FMul | LegacyMul => left.times(right),
+                FDiv => left.times(right.reciprocal()),
+                _ => left.times(right).plus(walk.operand(inst, 2, lane)),
+            };
+        }
         let mut operand = |position: usize| -> Self { walk.operand(inst, position, lane) };
         match inst.op {
             Op::Saturate => Self::between(0.0, 1.0),
             Op::FNeg => operand(0).negated(),
             Op::FAbs => operand(0).absolute(),
-            Op::FAdd => operand(0).plus(operand(1)),
-            Op::FSub => operand(0).plus(operand(1).negated()),
-            Op::FMul | Op::LegacyMul => operand(0).times(operand(1)),
-            Op::FMad | Op::LegacyMad | Op::Fma => operand(0).times(operand(1)).plus(operand(2)),
-            Op::FDiv => operand(0).times(operand(1).reciprocal()),
             Op::Reciprocal => operand(0).reciprocal(),
             Op::FMax => operand(0).maximum(operand(1)),
             Op::FMin => operand(0).negated().maximum(operand(1).negated()).negated(),

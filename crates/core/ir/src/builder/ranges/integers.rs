@@ -92,23 +92,25 @@ impl Range for IntegerRange {
     }
 
     fn of_result(walk: &mut Walk, inst: &Inst, lane: usize) -> Self {
+        if matches!(inst.op, Op::IAdd | Op::ISub | Op::IMul | Op::IMad | Op::Or | Op::Xor) {
+            let Some([left, right]) = walk.known_operands::<Self, 2>(inst, lane) else {
+                return Self::UNKNOWN;
+            };
+            return match inst.op {
+                Op::IAdd => left.plus(right),
+                Op::ISub => Self::between(left.low - right.high, left.high - right.low),
+                Op::IMul => left.times(right),
+                Op::IMad => left.times(right).plus(walk.operand(inst, 2, lane)),
+                _ => Self::up_to(left.possible_bits() | right.possible_bits()),
+            };
+        }
         let mut operand = |position: usize| -> Self { walk.operand(inst, position, lane) };
         match inst.op {
             Op::Mask => Self::between(-1, 0),
-            Op::IAdd => operand(0).plus(operand(1)),
-            Op::ISub => {
-                let (left, right) = (operand(0), operand(1));
-                Self::between(left.low - right.high, left.high - right.low)
-            }
-            Op::IMul => operand(0).times(operand(1)),
-            Op::IMad => operand(0).times(operand(1)).plus(operand(2)),
             Op::Shl | Op::UShr | Op::SShr => operand(0).shifted(inst.op, operand(1)),
             // The second operand is often a constant, and so must not find the steps used up.
             Op::And | Op::UMin => {
                 Self::up_to(operand(1).unsigned_high().min(operand(0).unsigned_high()))
-            }
-            Op::Or | Op::Xor => {
-                Self::up_to(operand(0).possible_bits() | operand(1).possible_bits())
             }
             Op::SMin => {
                 let (left, right) = (operand(0), operand(1));

@@ -24,7 +24,7 @@ struct Walk<'a> {
 }
 
 /// What both kinds of range can do.
-trait Range: Copy {
+trait Range: Copy + PartialEq {
     /// The type that it describes.
     const SCALAR: Scalar;
     const UNKNOWN: Self;
@@ -83,7 +83,7 @@ impl Walk<'_> {
         let index = lane.index();
         match inst.op {
             Op::Compose | Op::Cast => self.lane(inst.composed(index)),
-            Op::Select => self.operand::<R>(inst, 1, index).join(self.operand(inst, 2, index)),
+            Op::Select => self.joined([1, 2].map(|arm| Lane::new(inst.args[arm], index))),
             Op::Merge => self.merged(inst),
             _ if scalar == Scalar::Untyped => R::UNKNOWN,
             _ => R::of_result(self, inst, index),
@@ -97,6 +97,34 @@ impl Walk<'_> {
             return R::UNKNOWN;
         }
         let edges = self.b.draft.incoming.get(start..start + count).unwrap_or_default();
-        edges.iter().map(|&lane| self.lane(lane)).reduce(R::join).unwrap_or(R::UNKNOWN)
+        self.joined(edges.iter().copied())
+    }
+
+    fn joined<R: Range>(&mut self, lanes: impl IntoIterator<Item = Lane>) -> R {
+        let mut all: Option<R> = None;
+        for lane in lanes {
+            let range: R = self.lane(lane);
+            if range == R::UNKNOWN {
+                return range;
+            }
+            all = Some(all.map_or(range, |all| all.join(range)));
+        }
+        all.unwrap_or(R::UNKNOWN)
+    }
+
+    /// The first `N` operands, unless one is unknown. That spares the walk through the others.
+    fn known_operands<R: Range, const N: usize>(
+        &mut self,
+        inst: &Inst,
+        lane: usize,
+    ) -> Option<[R; N]> {
+        let mut ranges = [R::UNKNOWN; N];
+        for (position, range) in ranges.iter_mut().enumerate() {
+            *range = self.operand(inst, position, lane);
+            if *range == R::UNKNOWN {
+                return None;
+            }
+        }
+        Some(ranges)
     }
 }

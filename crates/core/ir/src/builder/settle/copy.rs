@@ -24,6 +24,34 @@ impl Settler {
         (!group.is_empty()).then_some(group)
     }
 
+    /// Copies the live instructions from `start` on that need only new operands, and gives the
+    /// first that needs more.
+    #[inline]
+    fn copy_plain(&mut self, start: Value, code: &mut Vec<Inst>) -> Value {
+        let draft = &self.draft.insts[..];
+        let fates = &self.fates[..draft.len()];
+        let moved = &mut self.moved[..draft.len()];
+        for (index, inst) in draft.iter().enumerate().skip(start.index()) {
+            if inst.op.effect() == Effect::Control {
+                return Value(index as u32);
+            }
+            if (fates[index] == Fate::Dead) | inst.is_constant() {
+                continue;
+            }
+            let operands = inst.inline_operands();
+            let is_changed = |operand: Value| fates[operand.index()] > Fate::Live;
+            let has_changed_operand =
+                operands.into_iter().fold(false, |any, it| any | is_changed(it));
+            if has_changed_operand | !inst.has_inline_operands() | (inst.op == Op::Cast) {
+                return Value(index as u32);
+            }
+            let args = operands.map(|operand| moved[operand.index()].value());
+            moved[index] = Lane::new(Value(code.len() as u32), 0);
+            code.push(Inst { args, ..*inst });
+        }
+        Value(draft.len() as u32)
+    }
+
     #[inline]
     fn new_value(&self, old: Value) -> Value {
         self.moved[old.index()].value()
@@ -39,21 +67,24 @@ impl Builder {
             let old = self.draft.constants[index];
             if s.fates[old.index()] != Fate::Dead {
                 let inst = self.renumber(s, old).0;
-                let new = if rebuilds { self.number(inst) } else { self.push(inst) };
+                let new = match inst.op {
+                    _ if !rebuilds => self.push(inst),
+                    Op::Const => self.constant(inst.ty.scalar(), inst.bits()),
+                    _ => self.number(inst),
+                };
                 s.moved[old.index()] = Lane::new(new, 0);
                 s.fates[old.index()] = Fate::Live;
             }
         }
-        let mut old = Value(1);
+        let mut old = s.copy_plain(Value(1), &mut self.code.insts);
         while let Some(inst) = s.draft.insts.get(old.index()) {
+            self.origin = inst.origin;
             if inst.op.effect() == Effect::Control {
-                self.origin = inst.origin;
                 old = self.copy_control(s, old);
-            } else if s.fates[old.index()] != Fate::Dead && !inst.is_constant() {
-                self.origin = inst.origin;
+            } else {
                 self.copy_instruction(s, old);
             }
-            old.0 += 1;
+            old = s.copy_plain(Value(old.0 + 1), &mut self.code.insts);
         }
     }
 
@@ -88,6 +119,7 @@ impl Builder {
             s.moved[old.index()] = Lane::new(self.push(inst), 0);
             return;
         };
+        s.has_leftovers = true;
         s.moved[old.index()] = Lane::new(new, 0);
         s.fates[old.index()] = match self.code[new].op {
             Op::Mask | Op::Not | Op::Bitcast | Op::Const => Fate::Rebuilt,
@@ -158,8 +190,16 @@ impl Builder {
         let mut cursor = Value(receiver.0 + 1);
         s.stack.clear();
         while let Some(group) = s.next_group(&mut cursor) {
+            let first = &s.draft[group[0]];
+            let source = s.new_value(s.edges(first)[edge].value());
+            // Most merges are scalars, and meet scalars of their own type.
+            if group.len() == 1 && self.type_of(source) == first.ty {
+                s.stack.push(source);
+                continue;
+            }
             let lanes = group.iter().map(|&merge| s.edges(&s.draft[merge])[edge]);
-            let value = self.cast_moved(s, lanes, s.draft[group[0]].ty.scalar());
+            let value = self.cast_moved(s, lanes, first.ty.scalar());
+            s.has_leftovers = true;
             s.stack.push(value);
         }
         self.with_operands(inst, &s.stack)
@@ -175,10 +215,15 @@ impl Builder {
                 s.moved[old.index()] = Lane::new(merge, index);
             }
         }
-        // A merge that had a type all along is used as a scalar, so it needs an instruction of its
-        // own.
+        // A merge that had a type all along is used as a scalar, so as a lane of a vector it needs
+        // an instruction of its own.
         for old in (receiver.0 + 1..cursor.0).map(|old| old as usize) {
-            if s.fates[old] != Fate::Dead && !s.draft.insts[old].flags().contains(Flags::INFERRED) {
+            let is_typed = !s.draft.insts[old].flags().contains(Flags::INFERRED);
+            if s.fates[old] != Fate::Dead
+                && is_typed
+                && self.type_of(s.moved[old].value()).lanes() > 1
+            {
+                s.has_leftovers = true;
                 s.moved[old] = Lane::new(self.compose(&[s.moved[old]]), 0);
                 s.fates[old] = Fate::Recomposed;
             }

@@ -11,21 +11,50 @@ impl Settler {
         for root in roots {
             self.fates[root.index()] = Fate::Live;
         }
-        for index in (1..self.draft.insts.len()).rev() {
-            if self.fates[index] == Fate::Dead {
-                continue;
-            }
-            let inst = &self.draft.insts[index];
-            if inst.has_inline_operands() {
-                for operand in &inst.args {
-                    self.fates[operand.index()] = Fate::Live;
-                }
-            } else if matches!(inst.op, Op::Param | Op::Merge) {
-                self.mark_from_merge(Value(index as u32));
+        self.dead.clear();
+        let mut end = self.draft.insts.len();
+        while let Some(value) = self.sweep_back(end) {
+            let inst = &self.draft[value];
+            if matches!(inst.op, Op::Param | Op::Merge) {
+                self.mark_from_merge(value);
             } else {
                 for operand in self.draft.operands(inst) {
                     self.fates[operand.index()] = Fate::Live;
                 }
+            }
+            end = value.index();
+        }
+    }
+
+    /// Marks the operands of the live instructions before `end`, until it meets one that keeps its
+    /// operands elsewhere. It gives that one.
+    #[inline]
+    fn sweep_back(&mut self, end: usize) -> Option<Value> {
+        let insts = &self.draft.insts[..end];
+        let fates = &mut self.fates[..];
+        for (index, inst) in insts.iter().enumerate().skip(1).rev() {
+            let value = Value(index as u32);
+            if fates[index] == Fate::Dead {
+                self.dead.push(value);
+            } else if (inst.count() == Inst::POOLED) | matches!(inst.op, Op::Param | Op::Merge) {
+                return Some(value);
+            } else {
+                for operand in inst.inline_operands() {
+                    fates[operand.index()] = Fate::Live;
+                }
+            }
+        }
+        None
+    }
+
+    /// Turns the dead instructions of straight code into `Nop`s, and drops what follows its end.
+    pub(super) fn blank_dead(&mut self) {
+        let insts = &mut self.draft.insts;
+        for value in &self.dead {
+            if matches!(insts[value.index()].op, Op::Return | Op::Unreachable) {
+                insts.truncate(value.index() + 1);
+            } else {
+                insts[value.index()] = Inst::NOP;
             }
         }
     }
@@ -65,8 +94,8 @@ pub(super) fn sweep(function: &mut Function, fates: &mut Vec<Fate>) {
         let inst = &function.insts[index];
         if (fates[index] == Fate::Dead) & !inst.op.effect().is_always_needed() {
             function.insts[index] = Inst::NOP;
-        } else if inst.has_inline_operands() {
-            for operand in &inst.args {
+        } else if inst.count() != Inst::POOLED {
+            for operand in inst.inline_operands() {
                 fates[operand.index()] = Fate::Live;
             }
         } else {
