@@ -4,15 +4,8 @@ use crate::{Answer, DxshiftOptions, DxshiftResult, Fault};
 use dxshift::{Error, ErrorKind, Format, Options, Translator};
 use dxshift_driver::{Inspection, place_in_assembly, place_in_source, told_by_name};
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-thread_local! {
-    /// A call takes it out, so one from inside a callback makes its own, and one that panics leaves
-    /// none behind.
-    static IDLE: Cell<Option<Box<Translator>>> = const { Cell::new(None) };
-}
 
 /// # Safety
 /// `text` is null or ends with a zero.
@@ -89,11 +82,10 @@ impl Call<'_> {
 
     pub(crate) fn translate(self, to: Format) -> Result<Answer, Fault> {
         let input = self.bytecode()?;
-        let mut translator = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let output = translator.translate(&input, to, &self.options);
-        let answer = output.map(|output| Answer::new(&output.bytes, output.warnings.clone()));
-        // While its thread ends, there is nowhere to keep it.
-        _ = IDLE.try_with(|idle| idle.set(Some(translator)));
+        let answer = Translator::with_spare(|translator| {
+            let output = translator.translate(&input, to, &self.options)?;
+            Ok(Answer::new(&output.bytes, output.warnings.clone()))
+        });
         answer.map_err(|error| self.in_source(error))
     }
 

@@ -121,9 +121,10 @@ pub mod spirv {
 /// # Errors
 /// If the input is damaged, is not a shader, or uses something that the target cannot express.
 pub fn translate(input: &[u8], to: Format, options: &Options) -> Result<Output> {
-    let mut translator = Translator::new();
-    translator.translate(input, to, options)?;
-    Ok(translator.into_output())
+    Translator::with_spare(|translator| {
+        translator.translate(input, to, options)?;
+        Ok(translator.take_output())
+    })
 }
 
 /// Lists a shader's code as Microsoft's compiler does. It does not look at the [`checksum`].

@@ -1,6 +1,7 @@
 //! The pipeline: open, read, transform, write. Every interface goes through [`Translator::run`].
 
 mod open;
+mod spare;
 pub mod steps;
 mod transform;
 
@@ -204,8 +205,8 @@ impl Translator {
         self.output.includes.clear();
     }
 
-    pub(crate) fn into_output(self) -> Output {
-        self.output
+    pub(crate) fn take_output(&mut self) -> Output {
+        std::mem::take(&mut self.output)
     }
 }
 

@@ -75,7 +75,7 @@ pub fn slice(input: &[u8], slice: &Slice, to: Format, options: &Options) -> Resu
     let mut job = Job { slice, options, record: record::start(input) };
     let mut translator = Translator::new();
     translator.run(input, target, &mut job, Translator::write)?;
-    let mut output = translator.into_output();
+    let mut output = translator.take_output();
     record::embed(&mut output.bytes, to, &printable(&job.record))?;
     Ok(output)
 }

@@ -13,15 +13,9 @@ use crate::compile::Job;
 use crate::failure::{Messages, Result, require};
 use dxshift::Translator;
 use memory::{guarded, hand_over};
-use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
 
 type Info = Chained<abi::CompileInfo>;
-
-thread_local! {
-    /// It is taken for each call, so that a panic or a call from a callback leaves no broken one.
-    static TRANSLATOR: Cell<Option<Box<Translator>>> = const { Cell::new(None) };
-}
 
 unsafe fn run(
     info: *const Info,
@@ -33,15 +27,14 @@ unsafe fn run(
     let target = request.target;
     let is_offered = source.targets().contains(&(target as u32)) || out.is_none();
     require!(is_offered, "{source} cannot be compiled to {target}");
-    // It is taken out, so that an include callback may compile too.
-    let mut translator = TRANSLATOR.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let mut job = Job { request: &request, messages, scan: None };
-    let result = job.run(&mut translator, out.is_some()).and_then(|code| match out {
-        Some(out) => unsafe { hand_over(&code, out) },
-        None => Ok(()),
-    });
-    let _ = TRANSLATOR.try_with(|kept| kept.set(Some(translator)));
-    result?;
+    Translator::with_spare(|translator| {
+        let code = job.run(translator, out.is_some())?;
+        match out {
+            Some(out) => unsafe { hand_over(&code, out) },
+            None => Ok(()),
+        }
+    })?;
     match job.scan {
         Some(scan) => unsafe { results::fill(info.cast(), &scan) },
         None => Ok(()),

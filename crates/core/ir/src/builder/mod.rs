@@ -187,6 +187,13 @@ impl Builder {
         self.module = module;
     }
 
+    /// The most instructions that one of its lists has room for.
+    pub fn capacity(&self) -> usize {
+        let functions = [&self.code, &self.module.main, &self.settler.draft];
+        let rooms = functions.into_iter().chain(&self.spare).map(|it| it.insts.capacity());
+        rooms.max().unwrap_or(0)
+    }
+
     /// Starts a function of about `size_hint` instructions.
     pub fn begin_function(&mut self, size_hint: usize) {
         self.code.reset();

@@ -100,7 +100,12 @@ impl Lift<'_> {
     /// [`source`](Self::source) before its modifier.
     #[inline(always)]
     pub(super) fn lanes(&mut self, source: Operand, mask: u8) -> Result<Lanes> {
-        let row = self.row(source)?;
+        if let Some(first) = self.source_variable(source) {
+            return Ok(Lanes::from_mask(mask, |position| {
+                self.b.get(first.offset(source.lane(position)))
+            }));
+        }
+        let row = self.rare_row(source)?;
         Ok(Lanes::from_mask(mask, |position| row[source.lane(position)]))
     }
 

@@ -58,12 +58,14 @@ impl Lift<'_> {
         mask: u8,
         preferred: Scalar,
     ) -> Result<Lanes> {
-        let mut row = [Lane::UNDEFINED; 4];
         if operand.file == File::Temp {
-            row = self.b.get_row(self.temp(operand));
-        } else {
-            self.read_row(operand, mask, preferred, &mut row)?;
+            let first = self.temp(operand);
+            return Ok(Lanes::from_mask(mask, |position| {
+                self.b.get(first.offset(operand.lane(position)))
+            }));
         }
+        let mut row = [Lane::UNDEFINED; 4];
+        self.read_row(operand, mask, preferred, &mut row)?;
         Ok(Lanes::from_mask(mask, |position| row[operand.lane(position)]))
     }
 

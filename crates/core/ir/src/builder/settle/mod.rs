@@ -35,7 +35,7 @@ const DEAD_SHARE: usize = 3;
 /// The tables of settling, indexed by the draft's values.
 #[derive(Default)]
 pub(super) struct Settler {
-    draft: Function,
+    pub draft: Function,
     /// The builder's list of the lanes that reach each merge.
     incoming: Vec<Lane>,
     fates: Vec<Fate>,
