@@ -3,7 +3,7 @@
 use crate::Emit;
 use crate::code::unsupported;
 use crate::sections::{STANDARD, result};
-use dxshift_interface::{Guarantees, Result};
+use dxshift_interface::Result;
 use dxshift_ir::view::Binary;
 use dxshift_ir::{Flags, Inst, Op, Scalar};
 use spirv::{Decoration, GlslStd450Op as Std, Op as Spv};
@@ -179,37 +179,16 @@ impl Emit<'_> {
         id
     }
 
-    /// Vulkan lets `Fma` ignore NaN and infinity in any execution mode. Where that is no loss, it
-    /// is the better form: a driver leaves a product unfused if two sums share it.
-    fn may_fuse(&self, mad: &Inst) -> bool {
-        let properties = &self.module.properties;
-        let is_loose =
-            properties.has_loose_floats || self.job.guarantees.contains(Guarantees::SPECIAL_FLOATS);
-        is_loose && !properties.has_agreeing_sums && !mad.flags().contains(Flags::PRECISE)
-    }
-
     fn several(&mut self, inst: &Inst, ty: u32) -> Result<u32> {
-        let [a, b, c, _] = inst.arithmetic_operands();
         Ok(match inst.op {
-            Op::FMad if self.may_fuse(inst) => {
-                result!(
-                    self,
-                    Spv::ExtInst,
-                    ty,
-                    STANDARD,
-                    Std::Fma,
-                    self.id(a),
-                    self.id(b),
-                    self.id(c)
-                )
-            }
             // Games rely on `mad` agreeing with a multiplication and an addition.
             Op::FMad | Op::LegacyMad => {
                 let product = self.product(inst, ty);
                 if inst.flags().contains(Flags::MIN_PRECISION) {
                     self.relax(inst, product);
                 }
-                let addend = self.id(c);
+                let [_, _, addend, _] = inst.arithmetic_operands();
+                let addend = self.id(addend);
                 self.fusable(inst, Spv::FAdd, ty, product, addend)
             }
             Op::LegacyMul => self.product(inst, ty),

@@ -229,6 +229,9 @@ impl Builder {
             return value;
         }
         match inst.effect() {
+            Effect::ReadOnly | Effect::Derivative if inst.count() == Inst::POOLED => {
+                self.number_pooled(inst)
+            }
             Effect::ReadOnly | Effect::Derivative => self.number(inst),
             Effect::Write => {
                 let value = self.append(inst);

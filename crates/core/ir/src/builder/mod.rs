@@ -366,6 +366,24 @@ impl Builder {
         self.number_packed(head, first, second)
     }
 
+    /// [`number`](Self::number) for an instruction whose operands are in the pool.
+    fn number_pooled(&mut self, inst: Inst) -> Value {
+        let code = &self.code;
+        let Packed(head, ..) = inst.pack();
+        let operands = code.operands(&inst);
+        let hash = operands.iter().fold(0, |hash, operand| {
+            numbering::hash(Packed(head, operand.0.into(), u64::from(hash)))
+        });
+        let is_equal =
+            |known: Value| code[known].pack().0 == head && code.operands(&code[known]) == operands;
+        if let Some(known) = self.numbering.find(hash, is_equal) {
+            return known;
+        }
+        let value = self.append(inst);
+        self.numbering.insert(hash, value, true);
+        value
+    }
+
     #[inline(never)]
     fn number_packed(&mut self, head: u64, first: u64, second: u64) -> Value {
         let packed = Packed(head, first, second);

@@ -1,7 +1,8 @@
 //! Value numbering: a scoped cache from an instruction to an earlier one that equals it.
 //!
-//! A full bucket forgets its older entry. That only loses an optimization, and it keeps each
-//! look-up at constant cost whatever the input.
+//! An entry whose bucket is full goes to one of the next few. If those are full too, an older entry
+//! is forgotten. That only loses an optimization, and it keeps each look-up at constant cost whatever
+//! the input.
 
 use crate::Value;
 use crate::inst::Packed;
@@ -9,6 +10,8 @@ use crate::inst::Packed;
 const FEWEST_BUCKETS: usize = 32;
 /// Beyond this the table would fall out of the processor's cache.
 const MOST_BUCKETS: usize = 1 << 14;
+/// The buckets in which an entry may lie.
+const PROBES: u32 = 6;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Entry {
@@ -74,10 +77,17 @@ impl Numbering {
 
     #[inline]
     pub fn find(&mut self, hash: u32, is_equal: impl Fn(Value) -> bool) -> Option<Value> {
-        let [newer, older] = *self.bucket(hash);
-        // Which entry matches cannot be predicted, so a branch would cost more than a select.
-        let entry = std::hint::select_unpredictable(newer.hash == hash, newer, older);
-        (entry.hash == hash && is_equal(entry.value)).then_some(entry.value)
+        for step in 0..PROBES {
+            let [newer, older] = *self.bucket(hash.wrapping_add(step));
+            // Which entry matches cannot be predicted, so a branch would cost more than a select.
+            let entry = std::hint::select_unpredictable(newer.hash == hash, newer, older);
+            if entry.hash == hash && is_equal(entry.value) {
+                return Some(entry.value);
+            } else if !older.value.is_some() {
+                break;
+            }
+        }
+        None
     }
 
     #[inline]
@@ -95,7 +105,9 @@ impl Numbering {
 
     #[inline]
     fn place(&mut self, entry: Entry) {
-        let bucket = self.bucket(entry.hash);
+        let has_room = |&step: &u32| !self.bucket(entry.hash.wrapping_add(step))[1].value.is_some();
+        let step = (0..PROBES).find(has_room).unwrap_or(0);
+        let bucket = self.bucket(entry.hash.wrapping_add(step));
         *bucket = [entry, bucket[0]];
     }
 
@@ -106,9 +118,8 @@ impl Numbering {
             self.room = usize::MAX;
             return;
         }
-        self.buckets.resize(2 * size, Default::default());
-        for index in 0..size {
-            let entries = std::mem::take(&mut self.buckets[index]);
+        let old = std::mem::replace(&mut self.buckets, vec![Default::default(); 2 * size]);
+        for entries in old {
             for entry in entries.into_iter().rev().filter(|entry| entry.value.is_some()) {
                 self.place(entry);
             }
@@ -136,15 +147,25 @@ impl Numbering {
     pub fn close_scope(&mut self) {
         let start = self.scopes.pop().unwrap_or(0);
         for index in (start..self.scoped.len()).rev() {
-            let entry = self.scoped[index];
-            let bucket = self.bucket(entry.hash);
-            if bucket[0] == entry {
-                *bucket = [bucket[1], Entry::default()];
-            } else if bucket[1] == entry {
-                bucket[1] = Entry::default();
-            }
+            self.remove(self.scoped[index]);
         }
         self.scoped.truncate(start);
+    }
+
+    /// A gap may hide an entry behind it. That is rare, since all but constants leave in the reverse
+    /// of their order.
+    #[inline]
+    fn remove(&mut self, entry: Entry) {
+        for step in 0..PROBES {
+            let bucket = self.bucket(entry.hash.wrapping_add(step));
+            if bucket[0] == entry {
+                *bucket = [bucket[1], Entry::default()];
+                return;
+            } else if bucket[1] == entry {
+                bucket[1] = Entry::default();
+                return;
+            }
+        }
     }
 
     /// Hands the values of the innermost scope to the one around it.

@@ -53,7 +53,9 @@ fn dependences(function: &Function) -> Option<Vec<bool>> {
                 continue;
             }
             let is_root = matches!(inst.op, Op::Probe | Op::If | Op::Switch);
-            let may_be_read = reads_memory && inst.effect() == Effect::Write;
+            // A function does not read its own outputs.
+            let may_be_read =
+                reads_memory && inst.effect() == Effect::Write && inst.op != Op::StoreVarying;
             if is_needed[value.index()] || is_root || may_be_read {
                 let is_memory = matches!(inst.effect(), Effect::Mutable | Effect::Write);
                 reads_memory |= is_memory && !is_root;

@@ -168,7 +168,7 @@ impl Lifter {
         let has_strict_products = options.float_mode == FloatMode::Strict
             && !b.guarantees().contains(Guarantees::LEGACY_PRODUCT);
         b.origin = 0;
-        b.begin_function(instructions.len());
+        b.begin_function(2 * instructions.len());
         self.open.clear();
         // Games compute one position in several ways, and test its depth for equality.
         let is_vertex = version.stage == Stage::Vertex;

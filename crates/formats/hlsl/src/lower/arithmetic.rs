@@ -187,12 +187,37 @@ impl Lower<'_> {
     }
 
     pub fn multiply(&mut self, a: Value, b: Value) -> Value {
+        if let Some(product) = self.product_with_mask(a, b).or_else(|| self.product_with_mask(b, a))
+        {
+            return product;
+        }
         if let Some(product) =
             self.product_of_some_lanes(a, b).or_else(|| self.product_of_some_lanes(b, a))
         {
             return product;
         }
         self.commutative(Op::FMul, 1.0, a, b)
+    }
+
+    /// A product with a vector such as `float4(0, 1, 0, 0)`, which only picks lanes.
+    fn product_with_mask(&mut self, other: Value, mask: Value) -> Option<Value> {
+        let Inst { op, ty, .. } = self.b.code()[mask];
+        if op != Op::Compose
+            || !self.is_constant(mask)
+            || self.is_constant(other)
+            || self.is_precise
+        {
+            return None;
+        }
+        let mut lanes = self.parts(other);
+        for (index, lane) in lanes.iter_mut().enumerate() {
+            match self.b.code().lane_bits(mask, index)? {
+                0 => *lane = self.b.lane(mask, index),
+                bits if bits == eval::from_float(ty.scalar(), 1.0) => {}
+                _ => return None,
+            }
+        }
+        Some(self.b.compose(&lanes))
     }
 
     /// A product with a factor such as `float4(colour, 1)`, which then need not be put together.

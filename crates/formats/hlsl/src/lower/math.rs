@@ -135,14 +135,14 @@ fn as_power(lower: &Lower, value: Value) -> Option<[Value; 2]> {
 
 pub(crate) fn pow(
     lower: &mut Lower,
-    kind: Base,
-    [base, exponent, ..]: [Value; 4],
+    _: Base,
+    [mut base, mut exponent, ..]: [Value; 4],
 ) -> Result<Value> {
-    if let Some([root, inner]) = as_power(lower, base)
+    while let Some([root, inner]) = as_power(lower, base)
         && lower.b.code()[exponent].is_constant()
     {
-        let product = lower.multiply(inner, exponent);
-        return pow(lower, kind, [root, product, root, root]);
+        base = root;
+        exponent = lower.multiply(inner, exponent);
     }
     match lower.number_of(exponent) {
         Some(0.0) => return Ok(lower.float_like(base, 1.0)),

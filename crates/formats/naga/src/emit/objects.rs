@@ -4,7 +4,7 @@ use super::narrow::{widened, widened_bits};
 use super::values::{literal_of, scalar_of};
 use super::{Emit, Expr, NOWHERE};
 use dxshift_interface::Result;
-use dxshift_ir::{Inst, Object, Op, Space, Type, Value};
+use dxshift_ir::{Flags, Inst, Object, Op, Space, Type, Value};
 use naga::{AddressSpace, BinaryOperator, Expression, Handle, MathFunction, TypeInner};
 
 /// The most elements that browsers take in one array.
@@ -98,6 +98,16 @@ impl Emit<'_> {
         (self.add(Expression::Access { base, index }), Some(exists))
     }
 
+    /// [`element`](Self::element) for an access to an array of the module.
+    fn accessed_element(&mut self, base: Expr, inst: &Inst) -> (Expr, Option<Expr>) {
+        let index = inst.as_object_access().index;
+        if inst.flags().contains(Flags::INSIDE) {
+            let index = self.value(index);
+            return (self.add(Expression::Access { base, index }), None);
+        }
+        self.element(base, index, self.module.objects[inst.object()].length)
+    }
+
     pub(super) fn or_zero(&mut self, exists: Option<Expr>, value: Expr, ty: Type) -> Expr {
         let Some(exists) = exists else { return value };
         let zero = self.constant(ty, 0);
@@ -109,7 +119,7 @@ impl Emit<'_> {
         let access = inst.as_object_access();
         let Array { pointer, held } = self.array(inst.object())?;
         let object = &self.module.objects[inst.object()];
-        let (pointer, exists) = self.element(pointer, access.index, object.length);
+        let (pointer, exists) = self.accessed_element(pointer, inst);
         if inst.op == Op::Atomic {
             return self.atomic(inst, exists, pointer, access.value, access.comparand);
         }
@@ -124,8 +134,7 @@ impl Emit<'_> {
     pub(super) fn store_object(&mut self, inst: &Inst) -> Result<()> {
         let access = inst.as_object_access();
         let Array { pointer, held } = self.array(inst.object())?;
-        let length = self.module.objects[inst.object()].length;
-        let (pointer, exists) = self.element(pointer, access.index, length);
+        let (pointer, exists) = self.accessed_element(pointer, inst);
         let value = self.value(access.value);
         let lanes = self.function[access.value].ty.lanes();
         self.when(exists, |emit| {

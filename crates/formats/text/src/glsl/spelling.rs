@@ -111,16 +111,10 @@ pub(super) fn form(op: Op, ty: Type) -> Option<Form> {
             "legacy_dot",
             "return dot(mix(a, $A(0), equal(b, $A(0))), mix(b, $A(0), equal(a, $A(0))));",
         ),
-        // GLSL leaves open what `min`, `max` and `clamp` do with a NaN, while every comparison with
-        // one is false.
-        FMin if is_vector => Helper("nmin", "return mix(mix(b, a, lessThan(a, b)), a, isnan(b));"),
-        FMax if is_vector => Helper("nmax", "return mix(mix(b, a, lessThan(b, a)), a, isnan(b));"),
-        FMin => Helper("nmin", "return mix(mix(b, a, a < b), a, isnan(b));"),
-        FMax => Helper("nmax", "return mix(mix(b, a, b < a), a, isnan(b));"),
-        Saturate if is_vector => {
-            Helper("saturate", "return min(mix($T(0), a, lessThan($T(0), a)), $T(1));")
-        }
-        Saturate => Helper("saturate", "return min(a > $T(0) ? a : $T(0), $T(1));"),
+        // GLSL leaves open what these do with a NaN.
+        FMin => Helper("nmin", "return mix(mix(min(a, b), a, isnan(b)), b, isnan(a));"),
+        FMax => Helper("nmax", "return mix(mix(max(a, b), a, isnan(b)), b, isnan(a));"),
+        Saturate => Helper("saturate", "return mix(clamp(a, $T(0), $T(1)), $T(0), isnan(a));"),
         Reciprocal => Helper("rcp", "return $T(1) / a;"),
         InverseSqrt => Call("inversesqrt"),
         RoundEven => Call("roundEven"),
