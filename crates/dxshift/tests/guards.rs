@@ -121,3 +121,28 @@ fn a_position_is_fused_alike_from_mad_and_from_mul_and_add() {
     // The product by itself is left without a use.
     assert_eq!(apart, ["OpFMul", "Fma"]);
 }
+
+fn glsl(source: &str) -> String {
+    String::from_utf8(compiled("ps_5_0", source, Format::Glsl)).unwrap()
+}
+
+#[test]
+fn glsl_converts_no_negative_fraction_to_an_unsigned_integer() {
+    let converting = |number: &str| {
+        glsl(&format!("float x; uint main() : SV_Target {{ return (uint)({number}); }}"))
+    };
+    assert!(converting("saturate(x) * 3 - 0.5").contains("uint(nmax("));
+    assert!(!converting("saturate(x) * 3").contains("uint(nmax("));
+}
+
+#[test]
+fn a_glsl_constructor_narrows_no_literal() {
+    let returning = |last: &str| {
+        glsl(&format!(
+            "float4 main(min16float h : H) : SV_Target {{
+                min16float m = h * h; return float4(m, m * m, 0, {last}); }}"
+        ))
+    };
+    assert!(returning("1").contains("mediump float"));
+    assert!(!returning("100000").contains("mediump float"));
+}

@@ -242,6 +242,8 @@ fn precise_reaches_only_what_it_depends_on() {
     let declarations = "float4 a, b, c; int n;
         struct Out { precise float4 exact : SV_Position; float4 free : FREE; };
         precise float4 exactly(float4 x) { return x * b + c; }
+        struct Inner { precise float4 exact; };
+        float4 member(Inner i) { return i.exact; }
         float4 same(precise float4 x) { return x; }";
     for body in [
         "void main(out float4 p : SV_Position, out float4 q : Q) {
@@ -253,6 +255,15 @@ fn precise_reaches_only_what_it_depends_on() {
         "void main(out float4 p : SV_Position, out float4 q : Q) { p = exactly(a); q = a * a + b; }",
         "void main(out float4 p : SV_Position, out float4 q : Q) {
             p = same(a * b + c); q = a * a + b; }",
+        "void main(out float4 p : SV_Position, out float4 q : Q) {
+            Inner i; i.exact = a * b + c; p = i.exact; q = a * a + b; }",
+        "void main(out float4 p : SV_Position, out float4 q : Q) {
+            Inner i = { a * b + c }; p = i.exact; q = a * a + b; }",
+        "void main(out float4 p : SV_Position, out float4 q : Q) {
+            p = member((Inner)(a * b + c)); q = a * a + b; }",
+        "void main(out float4 p : SV_Position, out float4 q : Q) {
+            Inner all[2] = { a, b }; all[1].exact.yz = (a * b + c).xy;
+            p = all[1].exact; q = a * a + b; }",
         "Out main() { Out o = { a * b + c, a * a + b }; return o; }",
         "void main(out Out o) { o.exact = a * b + c; o.free = a * a + b; }",
         "Out main() {

@@ -13,8 +13,9 @@ bitflags::bitflags! {
         const MASKED_SHIFTS = 1 << 1;
         /// A division by zero, and its remainder, are all ones.
         const DIVISION_BY_ZERO = 1 << 2;
-        /// Any index outside a buffer reads zeros and writes nothing, however large it is. The
-        /// float constants of Direct3D 9 are bound with exactly their size.
+        /// An access outside a buffer reads zeros and writes nothing. The application promises
+        /// that no index times its stride reaches 4 GiB, where the address would wrap around, and
+        /// binds the float constants of Direct3D 9 with exactly their size.
         const ROBUST_BUFFERS = 1 << 3;
         /// Any index outside a local or constant array reads zeros and writes nothing.
         const ROBUST_ARRAYS = 1 << 4;

@@ -218,6 +218,7 @@ pub(crate) struct Content {
     /// Fields, with each struct expanded at each use.
     pub members: u32,
     pub has_doubles: bool,
+    pub has_precise_members: bool,
     /// The size in each [`Packing`].
     pub sizes: [u32; 4],
 }

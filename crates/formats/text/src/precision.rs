@@ -22,7 +22,9 @@ impl<L: Language> Printer<'_, L> {
         self.feeds_full_precision.resize(function.insts().len(), false);
         for (value, inst) in function.iter().rev() {
             // These only move their operands.
-            let moves = matches!(inst.op, Op::Compose | Op::StoreVarying | Op::Exit | Op::Continue);
+            let moves = matches!(inst.op, Op::StoreVarying | Op::Exit | Op::Continue)
+                || inst.op == Op::Compose
+                    && function.operands(inst).iter().all(|&it| self.keeps_bits(it));
             // An expression passes its precision on to the one that it is written in.
             let passes_on = self.is_inline(value) && self.feeds_full_precision[value.index()];
             if passes_on || !(moves || is_relaxed(inst)) {
@@ -31,6 +33,17 @@ impl<L: Language> Printer<'_, L> {
                 }
             }
         }
+    }
+
+    /// Whether an operand of a constructor loses nothing if the others are `mediump`. A literal
+    /// has no precision of its own, and an expression of literals has none either.
+    fn keeps_bits(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        if !inst.is_constant() {
+            return is_relaxed(inst) || !self.is_inline(value);
+        }
+        let exact = [0.0_f32, 0.5, 1.0, -1.0].map(|number| Some(u64::from(number.to_bits())));
+        (0..inst.ty.lanes()).all(|lane| exact.contains(&self.function.lane_bits(value, lane)))
     }
 
     pub(crate) fn is_medium(&self, value: Value, inst: &Inst) -> bool {

@@ -65,8 +65,8 @@ impl Builder {
         let largest = if is_signed { to.all_ones() >> 1 } else { to.all_ones() };
         let limit = largest as f64 + 1.0;
         let least = if is_signed { -limit } else { 0.0 };
-        // A conversion truncates, so what lies less than 1 below the least integer is in range.
-        let may_be_low = range.low <= least - 1.0;
+        // GLSL leaves even -0.5 as an unsigned integer undefined.
+        let may_be_low = range.low < least;
         // A maximum turns NaN into its other operand, which therefore has to be 0 for a NaN.
         let raised = if range.may_be_nan && is_signed {
             let mut floor = self.binary_float(Op::FMin, value, 0.0);

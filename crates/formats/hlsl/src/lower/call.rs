@@ -235,9 +235,9 @@ impl Lower<'_> {
             matches!(source.root, Root::Variables(_) | Root::Memory(_) | Root::Buffer { .. });
         let is_alias = self.keeps_value(parameter) && !self.is_output(parameter)
             || by_reference && is_variable;
-        if is_alias && declared.modifiers.contains(Modifiers::PRECISE) {
+        if is_alias && self.has_precise_part(declared.modifiers, declared.ty) {
             let parts = self.load(source)?;
-            self.note_content(Some(parameter), source.ty, &parts);
+            self.require_exact(declared.modifiers, source.ty, &parts);
         }
         if is_alias || self.types.is_interface(declared.ty) {
             let owner =

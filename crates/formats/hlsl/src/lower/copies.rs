@@ -58,17 +58,19 @@ impl Lower<'_> {
         Ok(is_same.then_some(original))
     }
 
-    /// An array in a structured buffer, such that an index past its end reads zeros as it would in
-    /// the copy, and not the next member.
-    pub(super) fn within_length(&mut self, mut array: Place, index: Value, length: u32) -> Place {
-        if let Root::Buffer { element, .. } = &mut array.root
-            && element.is_some()
-        {
-            let length = self.b.uint(length);
-            let is_inside = self.order(Op::ULt, [index, length]);
-            let missing = self.b.uint(u32::MAX);
-            *element = self.b.select(is_inside, *element, missing);
+    /// Changes an array in a structured buffer, and gives an index for it, such that an index past
+    /// its end reads zeros as it would in the copy, and not the next member.
+    pub(super) fn within_length(&mut self, array: &mut Place, index: Value, length: u32) -> Value {
+        let Root::Buffer { element, .. } = &mut array.root else { return index };
+        if !element.is_some() {
+            return index;
         }
-        array
+        let length = self.b.uint(length);
+        let is_inside = self.order(Op::ULt, [index, length]);
+        let missing = self.b.uint(u32::MAX);
+        *element = self.b.select(is_inside, *element, missing);
+        // An offset beyond the missing element could wrap around into the buffer.
+        let first = self.b.uint(0);
+        self.b.select(is_inside, index, first)
     }
 }

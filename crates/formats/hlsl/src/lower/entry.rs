@@ -232,7 +232,7 @@ impl<'a> Lower<'a> {
                     self.variable(id).and_then(|it| self.load(it))
                 })?;
                 if let Some(&id) = function.parameters.get(index) {
-                    self.note_content(Some(id), self.program[id].ty, &parts);
+                    self.require_exact(self.program[id].modifiers, self.program[id].ty, &parts);
                 }
                 let wires: Vec<_> = outputs
                     .iter()

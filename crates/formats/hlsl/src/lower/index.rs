@@ -44,7 +44,7 @@ impl Lower<'_> {
             Type::Numeric(it) => if it.is_matrix() { it.rows } else { it.columns }.into(),
             ty => self.types.array(ty).map_or(0, |it| it.length),
         };
-        let whole = self.as_integer(position);
+        let mut whole = self.as_integer(position);
         let known = self.b.code().splat_bits(whole);
         if known.is_some_and(|known| length > 0 && known >= length.into()) {
             require!(self.tolerates_bad_index(index), at, 3504, "array index out of bounds");
@@ -69,10 +69,12 @@ impl Lower<'_> {
             && self.types.array(place.ty).is_some()
             && !(self.is_legacy && self.profile.stage == Stage::Pixel)
         {
-            place = match self.original_of(place)? {
-                Some(original) => self.within_length(original, whole, length),
-                None => self.as_table(place)?,
-            };
+            if let Some(original) = self.original_of(place)? {
+                place = original;
+                whole = self.within_length(&mut place, whole, length);
+            } else {
+                place = self.as_table(place)?;
+            }
         }
         if let Some(addressed) = self.address(place, [whole, position], length, ty) {
             return Ok(addressed);

@@ -3,7 +3,7 @@
 use super::{Lower, Parts};
 use crate::fault::{Result, fail};
 use crate::layout::Packing;
-use crate::tree::{Expression, ExpressionId, Node, VariableId};
+use crate::tree::{Expression, ExpressionId, Modifiers, Node, VariableId};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Lane, Value, Variable};
 
@@ -63,6 +63,8 @@ pub(super) struct Place {
     /// A computed offset on top, in the root's [`granule`](Lower::granule).
     pub dynamic: Value,
     pub picks: Option<Picks>,
+    /// Whether the way to it leads through a `precise` member.
+    pub is_precise: bool,
 }
 
 impl Picks {
@@ -73,7 +75,8 @@ impl Picks {
 
 impl Place {
     pub fn new(root: Root, ty: Type, owner: Option<VariableId>) -> Self {
-        Self { root, owner, ty, component: 0, offset: 0, dynamic: Value::NONE, picks: None }
+        let dynamic = Value::NONE;
+        Self { root, owner, ty, component: 0, offset: 0, dynamic, picks: None, is_precise: false }
     }
 
     /// All of a numeric place's components, or those that it has picked.
@@ -131,6 +134,7 @@ impl Lower<'_> {
             Node::Field(base, index) => {
                 let mut place = self.place(base, access)?;
                 let field = &self.types.fields(self.program[base].ty)[index as usize];
+                place.is_precise |= field.modifiers.contains(Modifiers::PRECISE);
                 place.component += field.offsets[0];
                 place.offset += field.offsets[self.packing(place.root) as usize];
                 Ok(Place { ty: field.ty, ..place })
@@ -219,7 +223,7 @@ impl Lower<'_> {
     #[inline]
     pub(super) fn store(&mut self, place: Place, parts: &[Lane]) -> Result<()> {
         self.steps += parts.len();
-        self.note_content(place.owner, place.ty, parts);
+        self.note_content(place, parts);
         let Root::Variables(first) = place.root else { return self.store_outside(place, parts) };
         for (position, &lane) in place.positions(parts.len()).zip(parts) {
             self.b.set(first.offset(position), lane);

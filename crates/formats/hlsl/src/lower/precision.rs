@@ -1,9 +1,10 @@
 //! Which arithmetic may have 16 bits, and which must be `precise`.
 
 use super::Lower;
+use super::place::Place;
 use crate::intrinsic::{Domain, Intrinsic};
 use crate::layout::Packing;
-use crate::tree::{Modifiers, Operator, VariableId};
+use crate::tree::{Modifiers, Operator};
 use crate::types::{Base, Type};
 use dxshift_ir::{Flags, Lane};
 
@@ -67,19 +68,30 @@ impl Lower<'_> {
         }
     }
 
-    /// Notes lanes that go into a variable, or into a part of it that has the type `ty`.
+    /// Notes lanes that go into a place, which may be `precise` or have members that are.
     #[inline]
-    pub(super) fn note_content(&mut self, owner: Option<VariableId>, ty: Type, parts: &[Lane]) {
-        if self.exactness == Exactness::Some
-            && let Some(owner) = owner
-        {
-            self.require_exact(self.program[owner].modifiers, ty, parts);
+    pub(super) fn note_content(&mut self, place: Place, parts: &[Lane]) {
+        let mut modifiers = place.owner.map_or(Modifiers::empty(), |id| self.program[id].modifiers);
+        if place.is_precise {
+            modifiers |= Modifiers::PRECISE;
         }
+        self.require_exact(modifiers, place.ty, parts);
+    }
+
+    #[inline]
+    pub(super) fn has_precise_part(&self, modifiers: Modifiers, ty: Type) -> bool {
+        modifiers.contains(Modifiers::PRECISE)
+            || ty.numeric().is_none() && self.types.content(ty).has_precise_members
     }
 
     /// Keeps precise all that the lanes of a `precise` declaration depend on, and those of the
     /// `precise` members of any other.
     pub(super) fn require_exact(&mut self, modifiers: Modifiers, ty: Type, parts: &[Lane]) {
+        if !self.has_precise_part(modifiers, ty) {
+            return;
+        }
+        // If this is the first to be seen, the next attempt starts over with it.
+        self.note_precise(Modifiers::PRECISE, Exactness::Some);
         if self.exactness != Exactness::Some {
             return;
         }

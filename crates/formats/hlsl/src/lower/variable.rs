@@ -139,8 +139,8 @@ impl Lower<'_> {
         if !self.keeps_value(id) {
             return self.allocate(id).and_then(|place| self.store(place, parts));
         }
-        self.note_content(Some(id), self.program[id].ty, parts);
         let place = self.hold(parts, self.program[id].ty, Some(id));
+        self.note_content(place, parts);
         self.bind(id, place);
         Ok(())
     }

@@ -225,6 +225,9 @@ impl Parser<'_> {
                 offsets[packing].saturating_add(inner.sizes[packing])
             }),
             has_doubles: outer.has_doubles || inner.has_doubles,
+            has_precise_members: outer.has_precise_members
+                || inner.has_precise_members
+                || modifiers.contains(Modifiers::PRECISE),
             has_numbers: outer.has_numbers || inner.has_numbers,
             has_objects: outer.has_objects || inner.has_objects,
             depth: outer.depth.max(inner.depth + 1),
