@@ -123,7 +123,12 @@ fn a_position_is_fused_alike_from_mad_and_from_mul_and_add() {
 }
 
 fn glsl(source: &str) -> String {
-    String::from_utf8(compiled("ps_5_0", source, Format::Glsl)).unwrap()
+    let mut options = Options::default();
+    options.glsl = "vulkan".parse().unwrap();
+    options.from = Some(Format::Hlsl);
+    options.profile = Some("ps_5_0".parse().unwrap());
+    let output = dxshift::translate(source.as_bytes(), Format::Glsl, &options).unwrap();
+    String::from_utf8(output.bytes).unwrap()
 }
 
 #[test]

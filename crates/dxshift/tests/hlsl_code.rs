@@ -327,3 +327,10 @@ fn common_idioms_are_no_longer_than_with_fxc() {
         assert!(code.len() <= most, "{source}: {code:#?}");
     }
 }
+
+#[test]
+fn a_colour_and_a_texture_coordinate_share_one_port() {
+    let source = "float4 main(float4 c : COLOR, float4 t : TEXCOORD) : COLOR { return c + t; }";
+    let code = code(source, "/T ps_2_0");
+    assert!(!code.iter().any(|line| line.contains("v0") && line.contains("t0")), "{code:#?}");
+}

@@ -152,6 +152,15 @@ impl Settler<'_> {
         Ok(true)
     }
 
+    /// The file whose port a register is read through. After model 1, colours and texture
+    /// coordinates share one.
+    fn port_of(&self, home: Home) -> File {
+        match file_of(self.code, home) {
+            File::Texture if !self.limits.version.is_pixel_one() => File::Input,
+            file => file,
+        }
+    }
+
     /// Whether the register of the source at `at` has to be copied, so that the instruction can
     /// read it.
     fn lacks_port(&self, sources: &[Source], ruled: usize, at: usize, mask: u8) -> bool {
@@ -161,7 +170,8 @@ impl Settler<'_> {
         let count = |home: Home| homes.clone().filter(|&other| other == home).count();
         let is_copied = |home: Home| self.copy_of(home, sources, mask).is_some();
         // The register that is read most keeps the port, unless there is a copy of it anyway.
-        let rivals = homes.clone().filter(|&home| file_of(self.code, home) == file);
+        let port = self.port_of(source.home);
+        let rivals = homes.clone().filter(|&home| self.port_of(home) == port);
         let keeper = rivals.max_by_key(|&home| (!is_copied(home), count(home)));
         let has_port = keeper == Some(source.home)
             || (self.limits.version.is_pixel_one()
