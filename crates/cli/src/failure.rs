@@ -1,5 +1,6 @@
 //! What went wrong, as one line and an exit status.
 
+use crate::excerpt::excerpt;
 use anstyle::{AnsiColor, Style};
 use dxshift::{Diagnostic, Severity, SourcePlace};
 use std::fmt::Display;
@@ -63,9 +64,8 @@ impl Failure {
         if let Some(failure) = Self::diagnosed(path, error) {
             return failure;
         }
-        let Some(SourcePlace { line, column, before, after, .. }) = place else {
-            return Self::shader(path, error);
-        };
+        let Some(place) = place else { return Self::shader(path, error) };
+        let SourcePlace { line, column, .. } = place;
         Self::File {
             cause: error.kind().name(),
             line: format!(
@@ -74,7 +74,7 @@ impl Failure {
                 error.kind(),
                 error.message()
             ),
-            excerpt: excerpt(line, &before, &after),
+            excerpt: excerpt(&place),
         }
     }
 
@@ -131,13 +131,6 @@ impl Failure {
     }
 }
 
-/// A line of source with a caret between its two parts.
-fn excerpt(number: impl Display, before: &str, after: &str) -> String {
-    let [before, after] =
-        [before, after].map(|text| dxshift::printable(&text.replace('\t', "    ")).into_owned());
-    format!("{number:>5} | {before}{after}\n      | {}^\n", " ".repeat(before.chars().count()))
-}
-
 fn headline(diagnostic: &Diagnostic) -> String {
     let place =
         diagnostic.place.as_ref().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.column));
@@ -154,7 +147,7 @@ fn headline(diagnostic: &Diagnostic) -> String {
 /// A diagnostic's line of source, and its notes with theirs.
 fn details(diagnostic: &Diagnostic) -> String {
     let mut text = match &diagnostic.place {
-        Some(place) => excerpt(place.line, &place.before, &place.after),
+        Some(place) => excerpt(place),
         None => String::new(),
     };
     for note in &diagnostic.notes {

@@ -5,6 +5,7 @@ mod batch;
 mod convert;
 mod depfile;
 mod disasm;
+mod excerpt;
 mod extract;
 mod failure;
 mod files;

@@ -141,11 +141,7 @@ fn assembles_edits_and_extracts() {
     assert_eq!((run("disasm in -o text").0, run("asm text -o out --parts-from in").0), (0, 0));
     assert_eq!(read("out/a.dxbc.asm.bin"), SHADER);
     assert_eq!(run("convert text/a.dxbc.asm -o a.spv").0, 0);
-    assert!(
-        run("asm bad.asm -o bad.bin")
-            .2
-            .ends_with("    2 |     mov r0, q1\n      |             ^\n")
-    );
+    assert!(run("asm bad.asm -o bad.bin").2.ends_with("2 |     mov r0, q1\n  |             ^\n"));
 
     assert_eq!(
         (

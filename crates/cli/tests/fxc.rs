@@ -96,7 +96,7 @@ fn errors_have_the_form_that_build_tools_parse() {
     assert_eq!(status, 1);
     assert!(
         messages.ends_with(&format!(
-            "    3 | float4 Main() : SV_Target {{ return GAIN * tint; }}\n      | {}^\n",
+            "3 | float4 Main() : SV_Target {{ return GAIN * tint; }}\n  | {}^^^^\n",
             " ".repeat(35)
         )),
         "{messages}"

@@ -35,6 +35,7 @@ fn place(error: &Error, text: &str) -> Option<SourcePlace> {
     let mut place = SourcePlace::default();
     place.line = before.split('\n').count() as u32;
     place.column = column as u32 + 1;
+    place.columns = place.column..place.column + 1;
     place.before = left.chars().skip(column.saturating_sub(REACH)).collect();
     place.after = right.chars().take(REACH).collect();
     Some(place)

@@ -1,6 +1,7 @@
 //! What a compiler says about places in source files.
 
 use std::fmt;
+use std::ops::Range;
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,9 @@ pub struct SourcePlace {
     pub line: u32,
     /// The character within the line, from 1 on.
     pub column: u32,
+    /// The characters of the line that the message concerns, such as a whole expression. They
+    /// include `column`.
+    pub columns: Range<u32>,
     /// The end of the line's text before the place.
     pub before: String,
     /// The start of the line's text from the place on.

@@ -50,6 +50,7 @@ setters! {
         with_file(file: String),
         with_line(line: u32),
         with_column(column: u32),
+        with_columns(columns: std::ops::Range<u32>),
         with_before(before: String),
         with_after(after: String),
     }

@@ -1,13 +1,14 @@
 //! Errors and warnings whose places are not yet lines of files.
 
+use crate::code::Code;
 use crate::token::Token;
-use dxshift_interface::{Error, ErrorKind};
+use dxshift_interface::{Error, ErrorKind, limits};
 use std::fmt;
 
 pub(crate) type Result<T, E = Box<Fault>> = std::result::Result<T, E>;
 
 /// A place among the preprocessed tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct At(pub u32);
 
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +34,7 @@ impl From<Token> for Spot {
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
     pub kind: ErrorKind,
-    /// FXC's number.
-    pub code: u16,
+    pub code: Code,
     pub message: String,
     pub spot: Spot,
 }
@@ -42,8 +42,14 @@ pub(crate) struct Fault {
 impl Fault {
     #[cold]
     #[inline(never)]
-    pub fn new(kind: ErrorKind, spot: Spot, code: u16, message: fmt::Arguments) -> Box<Self> {
-        Box::new(Self { kind, code, message: message.to_string(), spot })
+    pub fn new(spot: Spot, code: Code, message: fmt::Arguments) -> Box<Self> {
+        Box::new(Self { kind: code.kind(), code, message: message.to_string(), spot })
+    }
+
+    /// Stands for an error that has been reported.
+    #[cold]
+    pub fn follows() -> Box<Self> {
+        Self::new(Spot::Nowhere, Code::Follows, format_args!(""))
     }
 }
 
@@ -51,19 +57,19 @@ impl From<Error> for Box<Fault> {
     fn from(error: Error) -> Self {
         let spot =
             error.offset().map_or(Spot::Nowhere, |offset| Spot::Text(offset as u32, offset as u32));
-        let code = if error.kind() == ErrorKind::Limit { 3531 } else { 4532 };
+        let code = if error.kind() == ErrorKind::Limit { Code::Limit } else { Code::CannotMap };
         Box::new(Fault { kind: error.kind(), code, message: error.message().into(), spot })
     }
 }
 
-/// A [`Fault`] from its place, FXC's number or `Limit` or `Unsupported`, and a format string.
+/// A [`Fault`] from its place, the name of a [`Code`] or one in braces, and a format string.
 macro_rules! fault {
-    ($spot:expr, Limit, $($message:tt)*) => { $crate::fault::fault!(@Limit, $spot, 3531, $($message)*) };
-    ($spot:expr, Unsupported, $($message:tt)*) => { $crate::fault::fault!(@Unsupported, $spot, 3500, $($message)*) };
-    (@$kind:ident, $spot:expr, $code:expr, $($message:tt)*) => {
-        $crate::fault::Fault::new(dxshift_interface::ErrorKind::$kind, $spot.into(), $code, format_args!($($message)*))
+    ($spot:expr, $code:ident, $($message:tt)*) => {
+        $crate::fault::fault!($spot, { $crate::code::Code::$code }, $($message)*)
     };
-    ($spot:expr, $code:expr, $($message:tt)*) => { $crate::fault::fault!(@Invalid, $spot, $code, $($message)*) };
+    ($spot:expr, { $code:expr }, $($message:tt)*) => {
+        $crate::fault::Fault::new($spot.into(), $code, format_args!($($message)*))
+    };
 }
 
 macro_rules! fail {
@@ -85,17 +91,41 @@ pub(crate) use {fail, fault, require};
 pub(crate) struct Faults {
     pub errors: Vec<Fault>,
     pub warnings: Vec<Fault>,
+    /// Whether a limit has been passed, so that nothing more is read or reported.
+    is_stopped: bool,
 }
 
 impl Faults {
     const MOST_WARNINGS: usize = 200;
 
-    /// Notes an error from which the run goes on.
+    pub fn clear(&mut self) {
+        self.errors.clear();
+        self.warnings.clear();
+        self.is_stopped = false;
+    }
+
+    /// Notes an error from which the run goes on, if it can.
     #[expect(clippy::boxed_local, reason = "faults are made boxed")]
-    pub fn soft_error(&mut self, error: Box<Fault>) {
-        if self.errors.len() < dxshift_interface::limits::ERRORS {
-            self.errors.push(*error);
+    pub fn note(&mut self, error: Box<Fault>) {
+        if self.is_stopped || error.code == Code::Follows {
+            return;
         }
+        self.is_stopped = error.kind == ErrorKind::Limit || self.errors.len() + 1 >= limits::ERRORS;
+        self.errors.push(*error);
+    }
+
+    /// Fails once the run cannot go on.
+    #[inline]
+    pub fn go_on(&self) -> Result<()> {
+        if self.is_stopped { Err(Fault::follows()) } else { Ok(()) }
+    }
+
+    /// Puts the errors into the order of the source. Those of the preprocessor stay first.
+    pub fn sort(&mut self) {
+        self.errors.sort_by_key(|error| match error.spot {
+            Spot::Token(at) => Some(at),
+            Spot::Nowhere | Spot::Text(..) => None,
+        });
     }
 
     #[expect(clippy::boxed_local, reason = "faults are made boxed")]

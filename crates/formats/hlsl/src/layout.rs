@@ -162,7 +162,7 @@ impl Program {
             (_, Some(structure), _) => {
                 let name = self.qualified(
                     structure.name,
-                    self.namespaces[structure.namespace as usize].1,
+                    self.namespaces[structure.scope.index()].1,
                     symbols,
                 );
                 described.class = TypeClass::Struct;

@@ -1,12 +1,19 @@
 //! Compiles the HLSL that Microsoft's FXC takes.
 //!
 //! 1. The preprocessor turns the files into one list of tokens.
-//! 2. The parser checks as it reads, and leaves a tree in which every conversion is spelled out.
-//! 3. Lowering inlines the calls from one entry point and unrolls what has to be, through the IR's
+//! 2. `syntax` makes a tree of them, and knows only which names are types.
+//! 3. `check` gives that its meaning under a `Dialect`, and leaves a typed tree in which every
+//!    conversion is spelled out.
+//! 4. `lower` inlines the calls from one entry point and unrolls what has to be, through the IR's
 //!    builder.
 //!
 //! `docs/hlsl.md` is the manual.
 
+mod built_in;
+mod check;
+mod code;
+mod diagnostic;
+mod dialect;
 mod effect;
 mod fault;
 mod include;
@@ -17,10 +24,11 @@ mod lower;
 mod method;
 mod object;
 mod options;
-mod parse;
 mod preprocess;
+mod scopes;
 mod source;
 mod symbol;
+mod syntax;
 mod token;
 mod tree;
 mod types;
@@ -51,8 +59,11 @@ pub struct Job<'a> {
 pub struct Compiler {
     sources: source::Sources,
     preprocessing: preprocess::Tables,
+    dialect: dialect::Dialect,
+    built_in: built_in::BuiltInTypes,
+    syntax: syntax::Syntax,
     program: tree::Program,
-    scopes: parse::Scopes,
+    names: check::Names,
     lowering: lower::Tables,
     faults: Faults,
     /// The text of the root signature, and the offset of what states it.
@@ -109,7 +120,7 @@ impl Compiler {
         self.faults
             .warnings
             .iter()
-            .map(|warning| self.sources.diagnostic(Severity::Warning, warning))
+            .map(|warning| self.reporter().diagnostic(Severity::Warning, warning))
     }
 
     /// Where the origin of an instruction of the latest module lies.
@@ -123,8 +134,8 @@ impl Compiler {
     }
 
     fn read(&mut self, source: &[u8], options: &Options) -> fault::Result<()> {
-        self.faults.errors.clear();
-        self.faults.warnings.clear();
+        self.faults.clear();
+        self.syntax.tree.clear();
         self.root_signature = None;
         let stated = preprocess::run(
             source,
@@ -146,22 +157,48 @@ impl Compiler {
         b: &mut Builder,
     ) -> fault::Result<()> {
         self.read(source, options)?;
+        let symbols = self.sources.symbols.len();
+        self.dialect = dialect::Dialect::of_fxc(profile, options);
+        self.built_in.reset(symbols);
+        self.names.reset(symbols);
         self.program.reset();
-        self.program.profile = profile;
-        self.scopes.reset();
         self.lowering.is_laid_out = false;
-        parse::Parser::new(self, options, b).file()?;
-        self.faults.errors.pop().map_or(Ok(()), |last| Err(Box::new(last)))
+        let checked = self
+            .syntax
+            .parse(&self.sources, &self.dialect, &mut self.built_in, &mut self.faults)
+            .and_then(|declarations| {
+                self.checking(options, b, |checker| checker.file(declarations))
+            });
+        self.faults.sort();
+        if self.faults.errors.is_empty() { checked } else { Err(Fault::follows()) }
+    }
+
+    /// Runs `check` on the syntax of the latest source.
+    fn checking<T>(
+        &mut self,
+        options: &Options,
+        b: &mut Builder,
+        check: impl FnOnce(&mut check::Checker) -> T,
+    ) -> T {
+        let sources = &self.sources;
+        check(&mut check::Checker::new(check::Job {
+            sources,
+            syntax: &self.syntax.tree,
+            dialect: &self.dialect,
+            built_in: &mut self.built_in,
+            names: &mut self.names,
+            program: &mut self.program,
+            faults: &mut self.faults,
+            evaluator: &mut lower::Evaluator { sources, options, tables: &mut self.lowering, b },
+        }))
     }
 
     /// The function that an entry point's name means, perhaps through namespaces.
     fn entry_named(&mut self, name: &str) -> fault::Result<tree::FunctionId> {
         let path: Vec<_> = name.split("::").map(|part| self.sources.symbols.intern(part)).collect();
-        self.scopes.fit(self.sources.symbols.len());
-        let mut overloads =
-            std::iter::successors(self.scopes.function_at(&path), |&id| self.program[id].earlier);
+        let mut overloads = self.program.overloads(self.names.function_at(&path));
         let Some(function) = overloads.find(|&id| self.program[id].body.is_some()) else {
-            fail!(Spot::Nowhere, 3501, "'{name}': entrypoint not found")
+            fail!(Spot::Nowhere, NoEntryPoint, "'{name}': entrypoint not found")
         };
         Ok(function)
     }
@@ -172,7 +209,7 @@ impl Compiler {
         require!(
             is_allowed,
             Spot::Nowhere,
-            3116,
+            ConflictingFlags,
             "the strict and the backward compatible mode exclude each other"
         );
         let context =
@@ -189,8 +226,14 @@ impl Compiler {
 
     /// Applies `#pragma warning` and `/WX`, and turns the faults into one error.
     fn conclude(&mut self, result: fault::Result<()>, options: &Options) -> Result<()> {
-        let Faults { errors, warnings } = &mut self.faults;
-        errors.extend(result.err().map(|fault| *fault));
+        let has_failed = result.is_err();
+        if let Err(fault) = result {
+            self.faults.note(fault);
+        }
+        let Faults { errors, warnings, .. } = &mut self.faults;
+        if has_failed && errors.is_empty() {
+            return Err(error!(Internal, "the compiler failed without a message"));
+        }
         let mut levels = foldhash::HashMap::default();
         for (_, words) in self.sources.pragmas_named("warning").filter(|_| !warnings.is_empty()) {
             words.fold("default", |level, word| {
@@ -198,16 +241,20 @@ impl Compiler {
                     .map_or(word, |code| *levels.entry(code).insert_entry(level).get())
             });
         }
-        warnings.retain(|warning| levels.get(&warning.code) != Some(&"disable"));
+        warnings.retain(|warning| levels.get(&warning.code.number()) != Some(&"disable"));
         errors.extend(warnings.extract_if(.., |it| {
-            options.warnings_are_errors || levels.get(&it.code) == Some(&"error")
+            options.warnings_are_errors || levels.get(&it.code.number()) == Some(&"error")
         }));
         if errors.is_empty() { Ok(()) } else { Err(self.report(&self.faults.errors)) }
     }
 
+    fn reporter(&self) -> diagnostic::Reporter<'_> {
+        diagnostic::Reporter { sources: &self.sources, syntax: &self.syntax.tree }
+    }
+
     fn report(&self, errors: &[Fault]) -> Error {
         let diagnostics =
-            errors.iter().map(|error| self.sources.diagnostic(Severity::Error, error));
+            errors.iter().map(|error| self.reporter().diagnostic(Severity::Error, error));
         let (kind, message) =
             errors.first().map_or((ErrorKind::Invalid, ""), |first| (first.kind, &first.message));
         let error = Error::new(kind, message)

@@ -93,3 +93,9 @@ pub(crate) fn character(quoted: &str) -> Option<u64> {
     unquote(quoted, &mut text);
     text.parse::<char>().ok().map(u64::from)
 }
+
+/// The number in a word such as `space2`.
+pub(crate) fn space(word: &str) -> Option<u32> {
+    let (prefix, number) = word.split_at_checked("space".len())?;
+    if prefix.eq_ignore_ascii_case("space") { number.parse().ok() } else { None }
+}

@@ -1,9 +1,9 @@
 //! The text of all files, and the lines that offsets in it are on.
 
-use crate::fault::{Fault, Spot};
+use crate::fault::{At, Spot};
 use crate::symbol::Symbols;
 use crate::token::Token;
-use dxshift_interface::{Diagnostic, Severity, SourcePlace};
+use dxshift_interface::SourcePlace;
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -42,6 +42,18 @@ impl Sources {
         self.symbols.reset();
         self.tokens.clear();
         self.pragmas.clear();
+    }
+
+    #[inline]
+    pub fn text_at(&self, at: At) -> &str {
+        self.tokens[at.0 as usize].text(&self.text)
+    }
+
+    /// Whether the last `#pragma pack_matrix` before a token says `row_major`.
+    #[inline]
+    pub fn matrix_order_before(&self, at: At) -> Option<bool> {
+        let passed = self.packings.partition_point(|pragma| pragma.0 < at.0 as usize);
+        self.packings[..passed].last().map(|pragma| pragma.1)
     }
 
     pub fn append(&mut self, text: &str) -> Range<usize> {
@@ -118,6 +130,7 @@ impl Sources {
                 .with_file(file.into())
                 .with_line(line)
                 .with_column(column as u32 + 1)
+                .with_columns(column as u32 + 1..column as u32 + 2)
                 .with_before(before.chars().skip(column.saturating_sub(REACH)).collect())
                 .with_after(
                     after
@@ -138,27 +151,6 @@ impl Sources {
             }
             Spot::Text(offset, spelled) => Some((offset, spelled)),
         }
-    }
-
-    pub fn diagnostic(&self, severity: Severity, fault: &Fault) -> Diagnostic {
-        let note = |message: &str, offset| {
-            let place = Some(self.place(offset)?);
-            Some(Diagnostic::new(Severity::Note, 0, message.into()).with_place(place))
-        };
-        let (offset, spelled) = self.offsets(fault.spot).unzip();
-        let in_macro = spelled
-            .filter(|_| spelled != offset)
-            .and_then(|spelled| note("in this macro", spelled));
-        let includer = |offset: &u32| self.files[self.file_index(*offset as usize)?].included_at;
-        let includes = std::iter::successors(offset, includer)
-            .skip(1)
-            .take(8)
-            .filter_map(|at| note("included here", at));
-        let place = offset.and_then(|offset| self.place(offset));
-        let notes = in_macro.into_iter().chain(includes).collect();
-        Diagnostic::new(severity, fault.code, fault.message.clone())
-            .with_place(place)
-            .with_notes(notes)
     }
 
     /// The words of each `#pragma` that starts with `name`, with the number of tokens before it.

@@ -51,8 +51,12 @@ symbols! {
     SHORT "short" SIGNED "signed" SIZEOF "sizeof" STATIC_CAST "static_cast" TEMPLATE "template" THIS "this"
     THROW "throw" TRY "try" TYPENAME "typename" UNION "union" USING "using" VIRTUAL "virtual"
 
+    // Types whose names nothing else can take.
+    VECTOR "vector" MATRIX "matrix" STRING "string" CAPITAL_STRING "String" VERTEX_SHADER "vertexshader" PIXEL_SHADER "pixelshader"
+
     // Words with a meaning in some places.
     CENTER "center" CENTROID "centroid" LINEAR "linear" NOPERSPECTIVE "noperspective" PRECISE "precise" SAMPLE "sample" SHARED "shared"
+    SINGLE "single"
     DEFINED "defined" FILE_MACRO "__FILE__" LINE_MACRO "__LINE__"
 }
 
@@ -63,6 +67,10 @@ impl Symbol {
 
     pub fn is_keyword(self) -> bool {
         (Self::BREAK..=Self::VIRTUAL).contains(&self)
+    }
+
+    pub fn is_reserved(self) -> bool {
+        (Self::VECTOR..=Self::PIXEL_SHADER).contains(&self)
     }
 }
 

@@ -3,9 +3,10 @@
 use crate::fault::At;
 use crate::intrinsic::Intrinsic;
 use crate::method::Method;
+use crate::scopes::ScopeId;
 use crate::symbol::Symbol;
+use crate::syntax::{Modifiers, Operand, Operator};
 use crate::types::{Type, Types};
-use dxshift_interface::Profile;
 use dxshift_ir::Hint;
 use std::ops::{Index, IndexMut, Range};
 
@@ -72,76 +73,6 @@ impl List {
 
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
-    }
-}
-
-/// In the order of their symbols.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Operator {
-    Multiply,
-    Divide,
-    Remainder,
-    Add,
-    Subtract,
-    ShiftLeft,
-    ShiftRight,
-    And,
-    Xor,
-    Or,
-    Less,
-    Greater,
-    LessEqual,
-    GreaterEqual,
-    Equal,
-    NotEqual,
-    LogicalAnd,
-    LogicalOr,
-}
-
-impl Operator {
-    const ALL: [(Self, u8); 18] = [
-        (Self::Multiply, 10),
-        (Self::Divide, 10),
-        (Self::Remainder, 10),
-        (Self::Add, 9),
-        (Self::Subtract, 9),
-        (Self::ShiftLeft, 8),
-        (Self::ShiftRight, 8),
-        (Self::And, 5),
-        (Self::Xor, 4),
-        (Self::Or, 3),
-        (Self::Less, 7),
-        (Self::Greater, 7),
-        (Self::LessEqual, 7),
-        (Self::GreaterEqual, 7),
-        (Self::Equal, 6),
-        (Self::NotEqual, 6),
-        (Self::LogicalAnd, 2),
-        (Self::LogicalOr, 1),
-    ];
-
-    #[inline]
-    pub fn of(symbol: Symbol) -> Option<Self> {
-        Self::ALL.get(symbol.index().wrapping_sub(Symbol::STAR.index())).map(|row| row.0)
-    }
-
-    /// The operator in `+=` and its kin.
-    pub fn of_assignment(symbol: Symbol) -> Option<Self> {
-        Self::ALL[..=Self::Or as usize]
-            .get(symbol.index().wrapping_sub(Symbol::STAR_ASSIGN.index()))
-            .map(|row| row.0)
-    }
-
-    pub fn precedence(self) -> u8 {
-        Self::ALL[self as usize].1
-    }
-
-    pub fn is_bitwise(self) -> bool {
-        (Self::ShiftLeft..=Self::Or).contains(&self)
-    }
-
-    pub fn is_comparison(self) -> bool {
-        (Self::Less..=Self::NotEqual).contains(&self)
     }
 }
 
@@ -258,50 +189,6 @@ pub(crate) enum Event {
     Call(FunctionId),
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Modifiers: u32 {
-        const CONST = 1;
-        const STATIC = 1 << 1;
-        const EXTERN = 1 << 2;
-        const UNIFORM = 1 << 3;
-        const SHARED = 1 << 4;
-        const GROUPSHARED = 1 << 5;
-        const VOLATILE = 1 << 6;
-        const PRECISE = 1 << 7;
-        const INLINE = 1 << 8;
-        const EXPORT = 1 << 9;
-        const IN = 1 << 10;
-        const OUT = 1 << 11;
-        const ROW_MAJOR = 1 << 12;
-        const COLUMN_MAJOR = 1 << 13;
-        const UNORM = 1 << 14;
-        const SNORM = 1 << 15;
-        const GLOBALLY_COHERENT = 1 << 16;
-        const LINEAR = 1 << 17;
-        const CENTROID = 1 << 18;
-        const NOINTERPOLATION = 1 << 19;
-        const NOPERSPECTIVE = 1 << 20;
-        const SAMPLE = 1 << 21;
-        const POINT = 1 << 22;
-        const LINE = 1 << 23;
-        const TRIANGLE = 1 << 24;
-        const LINEADJ = 1 << 25;
-        const TRIANGLEADJ = 1 << 26;
-        /// No word: it marks a variable that the header of a `for` declares.
-        const COUNTER = 1 << 27;
-        const SINGLE = 1 << 28;
-    }
-}
-
-impl Modifiers {
-    pub const INTERPOLATION: Self = Self::from_bits_retain(31 * Self::LINEAR.bits());
-    pub const PRIMITIVE: Self = Self::from_bits_retain(31 * Self::POINT.bits());
-    /// Those that are part of a type.
-    pub const OF_TYPE: Self =
-        Self::from_bits_retain((15 * Self::ROW_MAJOR.bits()) | Self::CONST.bits());
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Semantic {
     pub name: Symbol,
@@ -343,15 +230,15 @@ pub(crate) struct Decorations {
     pub annotations: Vec<VariableId>,
     /// One state block for each element.
     pub states: Vec<Vec<State>>,
-    /// The tokens of each value of a shader object.
-    pub values: Vec<Range<u32>>,
+    /// Each value of a shader object.
+    pub values: Vec<Operand>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub name: Symbol,
     /// The namespace or class that it is in.
-    pub namespace: Option<u32>,
+    pub namespace: Option<ScopeId>,
     pub at: At,
     pub ty: Type,
     pub storage: Storage,
@@ -395,11 +282,18 @@ pub(crate) struct Function {
     pub earlier: Option<FunctionId>,
 }
 
+impl Function {
+    /// The parameters that arguments stand for.
+    pub fn stated_parameters(&self) -> &[VariableId] {
+        if self.is_method { &self.parameters[1..] } else { &self.parameters }
+    }
+}
+
 /// A `cbuffer` or `tbuffer`.
 #[derive(Clone, Debug)]
 pub(crate) struct Buffer {
     pub name: Symbol,
-    pub namespace: Option<u32>,
+    pub namespace: Option<ScopeId>,
     pub at: At,
     pub is_texture: bool,
     pub modifiers: Modifiers,
@@ -414,9 +308,8 @@ pub(crate) struct State {
     pub at: At,
     pub index: Option<u32>,
     pub is_call: bool,
-    /// The tokens of each value. Their names mean something only to the state, so they are not
-    /// checked yet.
-    pub values: Vec<Range<u32>>,
+    /// Their names mean something only to the state, so they are still syntax.
+    pub values: Vec<Operand>,
 }
 
 /// A group, a technique or a pass.
@@ -433,8 +326,6 @@ pub(crate) struct Technique {
 
 #[derive(Default)]
 pub(crate) struct Program {
-    /// The profile that it was checked for, unless it is an effect.
-    pub profile: Option<Profile>,
     /// Whether all of it has been read, so that a variable that is not written yet never is.
     pub is_complete: bool,
     pub types: Types,
@@ -454,7 +345,7 @@ pub(crate) struct Program {
     /// bound.
     pub reserving: Vec<VariableId>,
     /// The name of each namespace and class, and the one that it is in.
-    pub namespaces: Vec<(Symbol, Option<u32>)>,
+    pub namespaces: Vec<(Symbol, Option<ScopeId>)>,
     pub operands: Vec<ExpressionId>,
     pub sequences: Vec<StatementId>,
     pub events: Vec<Event>,
@@ -463,23 +354,33 @@ pub(crate) struct Program {
 impl Program {
     pub fn reset(&mut self) {
         self.is_complete = false;
+        self.types.clear();
         macro_rules! clear {
-            ($($($list:ident).+),*) => { $(self.$($list).+.clear();)* };
+            ($($list:ident),*) => { $(self.$list.clear();)* };
         }
-        clear!(
-            types.arrays,
-            types.structs,
-            types.objects,
-            expressions,
-            statements,
-            variables,
-            functions,
-            loops
-        );
-        clear!(
-            namespaces, buffers, techniques, globals, writable, reserving, operands, sequences,
-            events
-        );
+        clear!(expressions, statements, variables, functions, loops, buffers, techniques);
+        clear!(globals, writable, reserving, namespaces, operands, sequences, events);
+    }
+
+    /// The latest function of a name, and then those that were declared before it.
+    pub fn overloads(&self, latest: Option<FunctionId>) -> impl Iterator<Item = FunctionId> {
+        std::iter::successors(latest, |&id| self[id].earlier)
+    }
+
+    pub fn same_parameters(&self, a: &[VariableId], b: &[VariableId]) -> bool {
+        a.len() == b.len()
+            && a.iter().zip(b).all(|(&a, &b)| self.types.same(self[a].ty, self[b].ty))
+    }
+
+    /// The method of a class that a method of an interface stands for.
+    pub fn implementation(&self, class: Type, method: FunctionId) -> Option<FunctionId> {
+        let wanted = &self[method];
+        self.types.structure(class)?.methods.iter().rev().copied().find(|&own| {
+            let own = &self[own];
+            own.name == wanted.name
+                && own.is_method
+                && self.same_parameters(own.stated_parameters(), wanted.stated_parameters())
+        })
     }
 
     /// What a cast holds, if the cast changes only the type of the numbers.
@@ -494,13 +395,13 @@ impl Program {
     pub fn qualified(
         &self,
         name: Symbol,
-        namespace: Option<u32>,
+        namespace: Option<ScopeId>,
         symbols: &crate::symbol::Symbols,
     ) -> dxshift_interface::Name {
         let text = |name: Symbol| if name == Symbol::NONE { "<unnamed>" } else { &symbols[name] };
-        let outer = std::iter::successors(namespace, |&it| self.namespaces[it as usize].1);
+        let outer = std::iter::successors(namespace, |&it| self.namespaces[it.index()].1);
         outer.fold(text(name).into(), |inner, it| {
-            dxshift_interface::format_name!("{}::{inner}", text(self.namespaces[it as usize].0))
+            dxshift_interface::format_name!("{}::{inner}", text(self.namespaces[it.index()].0))
         })
     }
 

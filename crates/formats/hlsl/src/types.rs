@@ -3,12 +3,16 @@
 use crate::fault::At;
 use crate::layout::Packing;
 use crate::object::ObjectKind;
+use crate::scopes::ScopeId;
 use crate::symbol::{Symbol, Symbols};
-use crate::tree::{FunctionId, Modifiers, Semantic};
+use crate::syntax::Modifiers;
+use crate::tree::{FunctionId, Semantic};
 use dxshift_interface::{ComponentType, MinPrecision};
+use foldhash::HashMap;
+use std::ops::{Index, IndexMut};
 
 /// The type of one number. Where two meet, the later one wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Base {
     Bool,
     /// An integer without a suffix, which takes the type of what it meets.
@@ -104,7 +108,7 @@ impl Base {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
     Scalar,
     Vector,
@@ -112,7 +116,7 @@ pub(crate) enum Form {
 }
 
 /// A scalar, vector or matrix. A vector is one row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Numeric {
     pub base: Base,
     pub form: Form,
@@ -176,18 +180,21 @@ impl Numeric {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     #[default]
     Void,
     /// The type of `NULL`.
     Null,
     Numeric(Numeric),
-    /// These three are places in [`Types`].
+    /// Equal arrays and objects have one place in [`Types`], so `==` compares any two types.
     Array(u32),
-    Struct(u32),
     Object(u32),
+    Struct(StructId),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StructId(u32);
 
 impl From<Numeric> for Type {
     fn from(numeric: Numeric) -> Self {
@@ -219,6 +226,8 @@ pub(crate) struct Content {
     pub members: u32,
     pub has_doubles: bool,
     pub has_precise_members: bool,
+    /// Whether a member is missing because of an error.
+    pub is_faulty: bool,
     /// The size in each [`Packing`].
     pub sizes: [u32; 4],
 }
@@ -251,11 +260,11 @@ pub(crate) struct Struct {
     pub fields: Vec<Field>,
     pub methods: Vec<FunctionId>,
     /// The struct and the interfaces that it derives from, directly or not.
-    pub ancestors: Vec<u32>,
+    pub ancestors: Vec<StructId>,
     pub is_interface: bool,
     pub base: Option<Type>,
-    /// The scope of its static members and methods.
-    pub namespace: u32,
+    /// That of its members.
+    pub scope: ScopeId,
     pub content: Content,
 }
 
@@ -270,34 +279,105 @@ pub(crate) struct Object {
 
 #[derive(Default)]
 pub(crate) struct Types {
-    pub arrays: Vec<Array>,
-    pub structs: Vec<Struct>,
-    pub objects: Vec<Object>,
+    arrays: Vec<Array>,
+    structs: Vec<Struct>,
+    objects: Vec<Object>,
+    /// Each array and object by its element, its count, and the name of its kind if it has one.
+    interned: HashMap<(Type, u32, &'static str), Type>,
+}
+
+impl Index<StructId> for Types {
+    type Output = Struct;
+
+    fn index(&self, id: StructId) -> &Struct {
+        &self.structs[id.0 as usize]
+    }
+}
+
+impl IndexMut<StructId> for Types {
+    fn index_mut(&mut self, id: StructId) -> &mut Struct {
+        &mut self.structs[id.0 as usize]
+    }
 }
 
 impl Types {
+    pub fn clear(&mut self) {
+        self.arrays.clear();
+        self.structs.clear();
+        self.objects.clear();
+        self.interned.clear();
+    }
+
     pub fn array_of(&mut self, element: Type, length: u32) -> Type {
-        let inner = self.content(element);
-        let sizes = Packing::ALL.map(|it| {
-            self.stride(element, it)
-                .saturating_mul(length.max(1) - 1)
-                .saturating_add(inner.sizes[it as usize])
-        });
-        let content = Content { components: sizes[0], depth: inner.depth + 1, sizes, ..inner };
-        self.arrays.push(Array { element, length, patch: None, content });
-        Type::Array(self.arrays.len() as u32 - 1)
+        self.intern(element, length, None)
     }
 
     pub fn object_of(&mut self, object: Object) -> Type {
-        if object.kind.is_patch() {
-            let ty = self.array_of(object.element, object.count);
-            if let Some(array) = self.arrays.last_mut() {
-                array.patch = Some(object.kind);
-            }
-            return ty;
+        self.intern(object.element, object.count, Some(object.kind))
+    }
+
+    fn intern(&mut self, element: Type, count: u32, kind: Option<&'static ObjectKind>) -> Type {
+        let key = (element, count, kind.map_or("", |kind| kind.name));
+        if let Some(&known) = self.interned.get(&key) {
+            return known;
         }
-        self.objects.push(object);
-        Type::Object(self.objects.len() as u32 - 1)
+        let ty = match kind {
+            Some(kind) if !kind.is_patch() => {
+                self.objects.push(Object { kind, element, count });
+                Type::Object(self.objects.len() as u32 - 1)
+            }
+            patch => {
+                let content = self.array_content(element, count);
+                self.arrays.push(Array { element, length: count, patch, content });
+                Type::Array(self.arrays.len() as u32 - 1)
+            }
+        };
+        self.interned.insert(key, ty);
+        ty
+    }
+
+    fn array_content(&self, element: Type, length: u32) -> Content {
+        let inner = self.content(element);
+        let sizes = Packing::ALL.map(|packing| {
+            let last = self.stride(element, packing).saturating_mul(length.max(1) - 1);
+            last.saturating_add(inner.sizes[packing as usize])
+        });
+        Content { components: sizes[0], depth: inner.depth + 1, sizes, ..inner }
+    }
+
+    pub fn add_struct(&mut self, structure: Struct) -> StructId {
+        self.structs.push(structure);
+        StructId(self.structs.len() as u32 - 1)
+    }
+
+    /// Appends a field, and gives it its offsets.
+    pub fn add_field(&mut self, id: StructId, mut field: Field) {
+        let outer = self[id].content;
+        let inner = self.content(field.ty);
+        let previous = self[id].fields.last().map(|it| it.ty);
+        field.offsets = Packing::ALL.map(|packing| {
+            self.align_after(previous, outer.sizes[packing as usize], field.ty, packing)
+        });
+        self[id].content = Content {
+            components: outer.components.saturating_add(inner.components),
+            sizes: std::array::from_fn(|it| field.offsets[it].saturating_add(inner.sizes[it])),
+            has_doubles: outer.has_doubles || inner.has_doubles,
+            has_precise_members: outer.has_precise_members
+                || inner.has_precise_members
+                || field.modifiers.contains(Modifiers::PRECISE),
+            is_faulty: outer.is_faulty || inner.is_faulty,
+            has_numbers: outer.has_numbers || inner.has_numbers,
+            has_objects: outer.has_objects || inner.has_objects,
+            depth: outer.depth.max(inner.depth + 1),
+            members: outer.members.saturating_add(inner.members).saturating_add(1),
+        };
+        self[id].fields.push(field);
+    }
+
+    /// The object that a type is, or that it is an array of.
+    #[inline]
+    pub fn innermost_object(&self, ty: Type) -> Option<Object> {
+        self.object(self.innermost(ty).0)
     }
 
     pub fn array(&self, ty: Type) -> Option<Array> {
@@ -309,7 +389,7 @@ impl Types {
     }
 
     pub fn structure(&self, ty: Type) -> Option<&Struct> {
-        if let Type::Struct(id) = ty { Some(&self.structs[id as usize]) } else { None }
+        if let Type::Struct(id) = ty { Some(&self[id]) } else { None }
     }
 
     pub fn fields(&self, ty: Type) -> &[Field] {
@@ -350,7 +430,7 @@ impl Types {
                 }
             }
             Type::Array(id) => self.arrays[id as usize].content,
-            Type::Struct(id) => self.structs[id as usize].content,
+            Type::Struct(id) => self[id].content,
             Type::Object(_) | Type::Null => Content {
                 components: 1,
                 has_objects: true,
@@ -429,7 +509,7 @@ impl Types {
                     format!("{name}[{}]", array.length)
                 })
             }
-            Type::Struct(id) => format!("struct {}", &symbols[self.structs[id as usize].name]),
+            Type::Struct(id) => format!("struct {}", &symbols[self[id].name]),
             Type::Object(id) => match self.objects[id as usize] {
                 Object { kind, element: Type::Void, .. } => kind.name.into(),
                 Object { kind, element, .. } => {

@@ -1,11 +1,12 @@
 //! Calls of intrinsics and of the methods of objects, checked against their tables.
 
-use super::Parser;
+use super::Checker;
 
-use crate::fault::{At, Result, fail, require};
+use crate::fault::{At, Result, fail, fault, require};
 use crate::intrinsic::{Domain, Intrinsic, Slot};
-use crate::method::{self, Argument, Gives, Method};
+use crate::method::{Argument, Gives, Method};
 use crate::object::Role;
+use crate::syntax::Name;
 use crate::tree::{ExpressionId, Node};
 use crate::types::{Base, Form, Numeric, Object, Type};
 use smallvec::SmallVec;
@@ -43,7 +44,7 @@ fn common_shape(a: Numeric, b: Numeric) -> Option<Numeric> {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     /// The type that the arguments have in common, within the intrinsic's domain.
     fn common_type(&self, intrinsic: &Intrinsic, arguments: &[ExpressionId]) -> Option<Numeric> {
         let mut common = None::<Numeric>;
@@ -168,7 +169,7 @@ impl Parser<'_> {
         &mut self,
         overloads: &'static [Intrinsic],
         mark: usize,
-        at: At,
+        Name { symbol, at }: Name,
     ) -> Result<ExpressionId> {
         if overloads[0].parameters == [Slot::Text] && self.operands.len() > mark {
             // The values that a message prints are only evaluated.
@@ -183,12 +184,13 @@ impl Parser<'_> {
         let found =
             overloads.iter().find_map(|it| Some((it, self.intrinsic_signature(it, arguments)?)));
         let Some((intrinsic, (parameters, result))) = found else {
-            fail!(
+            let count = arguments.len();
+            let fault = fault!(
                 at,
-                3013,
-                "'{name}': no matching {} parameter intrinsic function",
-                arguments.len()
-            )
+                NoOverload,
+                "'{name}': no matching {count} parameter intrinsic function"
+            );
+            return Err(self.unless_doubted(symbol, fault));
         };
         if intrinsic.parameters.first() == Some(&Slot::Destination) {
             let is_word = self.ty(arguments[0]).numeric().is_some_and(|it| {
@@ -198,7 +200,7 @@ impl Parser<'_> {
             require!(
                 is_word,
                 at,
-                3681,
+                AtomicType,
                 "interlocked operations work only on scalar int or uint data"
             );
         }
@@ -266,17 +268,6 @@ impl Parser<'_> {
         self.fits(&signature, arguments).then_some(signature)
     }
 
-    pub(super) fn object_method(
-        &mut self,
-        object: ExpressionId,
-        name: &str,
-        at: At,
-    ) -> Result<ExpressionId> {
-        let mark = self.operands.len();
-        self.arguments()?;
-        self.bind_method(object, method::named(name), mark, at)
-    }
-
     pub(super) fn bind_method(
         &mut self,
         receiver: ExpressionId,
@@ -293,13 +284,18 @@ impl Parser<'_> {
             .object(ty)
             .filter(|object| overloads.iter().any(|it| (it.belongs_to)(object.kind)));
         let Some(object) = object else {
-            fail!(at, 3088, "{} object does not have method '{name}'", self.type_name(ty))
+            fail!(at, NoSuchMethod, "{} object does not have method '{name}'", self.type_name(ty))
         };
         let mut candidates = overloads.iter().filter(|it| (it.belongs_to)(object.kind));
         let Some((method, (parameters, result))) =
             candidates.find_map(|it| Some((it, self.method_signature(it, object, arguments)?)))
         else {
-            fail!(at, 3013, "'{name}': no matching {} parameter intrinsic method", arguments.len())
+            fail!(
+                at,
+                NoOverload,
+                "'{name}': no matching {} parameter intrinsic method",
+                arguments.len()
+            )
         };
         self.bind(&parameters, mark)?;
         self.operands.insert(mark, receiver);

@@ -1,10 +1,10 @@
 //! Calls of the source's own functions, and the choice among overloads.
 
-use super::Parser;
-use super::scope::Meaning;
-use crate::fault::{At, Result, fail, require};
+use super::Checker;
+use crate::fault::{At, Result, fail, fault, require};
 use crate::intrinsic::Intrinsic;
-use crate::tree::{Event, ExpressionId, FunctionId, Modifiers, Node, VariableId};
+use crate::syntax::{Modifiers, Name};
+use crate::tree::{Event, ExpressionId, FunctionId, Node, VariableId};
 use crate::types::{Base, Type};
 
 /// What a conversion does, from the mildest on. Each outweighs any number of those before it.
@@ -42,7 +42,7 @@ impl Cost {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     fn conversion_cost(&self, from: Type, to: Type) -> Option<u128> {
         self.converts(from, to).then(|| match (from, to) {
             (Type::Numeric(from), Type::Numeric(to)) => {
@@ -57,9 +57,8 @@ impl Parser<'_> {
         })
     }
 
-    /// The parameters that arguments stand for.
     fn stated_parameters(&self, id: FunctionId) -> &[VariableId] {
-        &self.program[id].parameters[self.program[id].is_method.into()..]
+        self.program[id].stated_parameters()
     }
 
     fn call_cost(&self, id: FunctionId, arguments: &[ExpressionId]) -> Option<u128> {
@@ -91,25 +90,16 @@ impl Parser<'_> {
         })
     }
 
-    /// Reads the arguments of a function, or of a method of `object`.
-    pub(super) fn call(
-        &mut self,
-        meaning: Meaning,
-        object: Option<ExpressionId>,
-        at: At,
-    ) -> Result<ExpressionId> {
-        let mark = self.operands.len();
-        let name = self.text(at);
-        self.arguments()?;
-        let latest = match meaning {
-            Meaning::Function(latest) => latest,
-            Meaning::Intrinsic(overloads) => return self.intrinsic(overloads, mark, at),
-            _ => return Err(self.unexpected()),
-        };
+    /// The overload that fits the arguments best, and whether another fits as well.
+    fn best_overload(
+        &self,
+        latest: FunctionId,
+        arguments: &[ExpressionId],
+    ) -> Option<(FunctionId, bool)> {
         let mut best = None::<(u128, FunctionId)>;
         let mut is_tied = false;
-        for id in std::iter::successors(Some(latest), |&id| self.program[id].earlier) {
-            let Some(cost) = self.call_cost(id, &self.operands[mark..]) else { continue };
+        for id in self.program.overloads(Some(latest)) {
+            let Some(cost) = self.call_cost(id, arguments) else { continue };
             match best {
                 // A method hides the one of its base that has the same parameters.
                 Some((least, other)) if cost == least => {
@@ -118,25 +108,40 @@ impl Parser<'_> {
                         .same_parameters(self.stated_parameters(id), self.stated_parameters(other));
                 }
                 Some((least, _)) if cost > least => {}
-                _ => (best, is_tied) = (Some((cost, id)), false),
+                _ => {
+                    best = Some((cost, id));
+                    is_tied = false;
+                }
             }
         }
-        // The source's functions come before the intrinsics of their name.
-        if let Some(overloads) =
-            (best.is_none() && object.is_none()).then(|| Intrinsic::named(name)).flatten()
-        {
-            return self.intrinsic(overloads, mark, at);
-        }
-        let Some((_, id)) = best else {
-            fail!(
-                at,
-                3013,
-                "'{name}': no matching {} parameter function",
-                self.operands.len() - mark
-            )
+        best.map(|(_, id)| (id, is_tied))
+    }
+
+    /// Calls a function, or a method of `object`, with the arguments on the stack from `mark` on.
+    pub(super) fn call(
+        &mut self,
+        latest: FunctionId,
+        object: Option<ExpressionId>,
+        mark: usize,
+        name: Name,
+    ) -> Result<ExpressionId> {
+        let text = self.name(name.symbol);
+        let fault = match self.best_overload(latest, &self.operands[mark..]) {
+            Some((id, false)) => return self.bind_call(id, object, mark, name.at),
+            Some((_, true)) => fault!(name.at, AmbiguousCall, "'{text}': ambiguous function call"),
+            // The source's functions come before the intrinsics of their name.
+            None if object.is_none()
+                && let Some(overloads) = Intrinsic::named(text) =>
+            {
+                return self.intrinsic(overloads, mark, name);
+            }
+            None => {
+                let count = self.operands.len() - mark;
+                fault!(name.at, NoOverload, "'{text}': no matching {count} parameter function")
+            }
         };
-        require!(!is_tied, at, 3067, "'{name}': ambiguous function call");
-        self.bind_call(id, object, mark, at)
+        self.excuse(self.operand_types(mark))?;
+        Err(self.unless_doubted(name.symbol, fault))
     }
 
     fn bind_call(
@@ -163,14 +168,20 @@ impl Parser<'_> {
             }
         }
         if self.program[id].is_method {
-            let Some(object) = object.or_else(|| self.this.map(|this| self.reference(this, at)))
+            let Some(object) = object.or_else(|| self.this().map(|this| self.reference(this, at)))
             else {
-                fail!(at, 3004, "the method '{}' needs an object", self.text(at))
+                fail!(at, Undeclared, "the method '{}' needs an object", self.text(at))
             };
             let owner = self.program[self.program[id].parameters[0]].ty;
             let is_own =
                 self.ty(object) == owner || self.program.types.derives(self.ty(object), owner);
-            require!(is_own, at, 3004, "the method '{}' belongs to another class", self.text(at));
+            require!(
+                is_own,
+                at,
+                Undeclared,
+                "the method '{}' belongs to another class",
+                self.text(at)
+            );
             self.note_possible_write(object);
             self.operands.insert(mark, object);
         }

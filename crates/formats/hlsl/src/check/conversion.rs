@@ -1,6 +1,6 @@
 //! Which types convert to which.
 
-use super::Parser;
+use super::Checker;
 use crate::fault::{At, Result, fail, fault};
 use crate::object::Role;
 use crate::tree::{ExpressionId, Node};
@@ -52,7 +52,7 @@ pub(super) fn common_shape(a: Numeric, b: Numeric) -> Option<Numeric> {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     fn object_converts(&self, from: Type, to: Type) -> bool {
         let types = &self.program.types;
         let Some(wanted) = types.object(to) else { return false };
@@ -88,7 +88,7 @@ impl Parser<'_> {
 
     /// Whether the values on the stack from `mark` on can fill the components of `to`.
     pub(super) fn components_convert(&self, to: Type, mark: usize) -> bool {
-        let given = self.operands[mark..].iter().map(|&value| self.ty(value));
+        let given = self.operand_types(mark);
         let is_numeric = |ty| !self.program.types.content(ty).has_objects && ty != Type::Void;
         is_numeric(to) && given.clone().all(is_numeric)
             || self.componentwise(given, to, |from, to| self.component_converts(from, to))
@@ -158,16 +158,15 @@ impl Parser<'_> {
         match (expression.node, expression.ty, to) {
             (_, from, to) if self.program.types.same(from, to) => value,
             (Node::Literal(bits), Type::Numeric(from), Type::Numeric(numeric)) => {
-                let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4)
-                    && from.base.is_integer();
+                let is_legacy = self.dialect.integers_are_floats && from.base.is_integer();
                 if is_legacy
                     && numeric.base.is_unsigned()
                     && (bits as i64) < 0
-                    && self.function.is_some()
+                    && self.is_in_function()
                 {
-                    self.faults.soft_error(fault!(
+                    self.faults.note(fault!(
                         expression.at,
-                        3548,
+                        UnsignedInProfile,
                         "uints can only be used with known-positive values here"
                     ));
                 }
@@ -200,16 +199,17 @@ impl Parser<'_> {
         if from == to && to != Type::Void {
             return Ok(value);
         } else if !self.converts(from, to) {
+            self.excuse([from, to])?;
             fail!(
                 at,
-                3017,
+                Conversion,
                 "cannot implicitly convert from '{}' to '{}'",
                 self.type_name(from),
                 self.type_name(to)
             );
         }
         if from.numeric().zip(to.numeric()).is_some_and(|(from, to)| from.count() > to.count()) {
-            self.faults.warn(fault!(at, 3206, "implicit truncation of vector type"));
+            self.faults.warn(fault!(at, Truncation, "implicit truncation of vector type"));
         }
         Ok(self.converted(value, to))
     }
@@ -221,9 +221,10 @@ impl Parser<'_> {
         at: At,
     ) -> Result<ExpressionId> {
         if !self.casts(self.ty(value), to) {
+            self.excuse([self.ty(value), to])?;
             fail!(
                 at,
-                3017,
+                Conversion,
                 "cannot convert from '{}' to '{}'",
                 self.type_name(self.ty(value)),
                 self.type_name(to)

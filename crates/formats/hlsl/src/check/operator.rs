@@ -1,10 +1,11 @@
 //! The types that operators take and give.
 
-use super::Parser;
+use super::Checker;
 use super::conversion::{common_shape, convert_literal};
 use crate::fault::{At, Result, fail, fault, require};
 use crate::symbol::Symbol;
-use crate::tree::{Event, ExpressionId, Modifiers, Node, Operator, Storage};
+use crate::syntax::{Modifiers, Operator};
+use crate::tree::{Event, ExpressionId, Node, Storage};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Denormals, Flags, Op, Scalar, eval};
 
@@ -65,10 +66,10 @@ fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
     }
 }
 
-impl Parser<'_> {
+impl Checker<'_> {
     pub(super) fn numeric(&self, value: ExpressionId) -> Result<Numeric> {
         self.ty(value).numeric().ok_or_else(|| {
-            fault!(self.program[value].at, 3022, "scalar, vector, or matrix expected")
+            fault!(self.program[value].at, NotNumeric, "scalar, vector, or matrix expected")
         })
     }
 
@@ -76,7 +77,7 @@ impl Parser<'_> {
         let Some(shape) = common_shape(a, b) else {
             fail!(
                 at,
-                3020,
+                TypeMismatch,
                 "type mismatch between '{}' and '{}'",
                 self.type_name(a.into()),
                 self.type_name(b.into())
@@ -99,7 +100,7 @@ impl Parser<'_> {
         require!(
             !operator.is_bitwise() || !common.base.is_float(),
             at,
-            3082,
+            NotInteger,
             "int or unsigned int type required"
         );
         let base = match (operator, common.base) {
@@ -111,7 +112,11 @@ impl Parser<'_> {
             }
             (_, Base::Bool) => Base::Int,
             (Operator::Remainder, Base::Double) => {
-                fail!(at, 3684, "modulo cannot be used with doubles, cast to float first")
+                fail!(
+                    at,
+                    DoubleRemainder,
+                    "modulo cannot be used with doubles, cast to float first"
+                )
             }
             (_, base) => base,
         };
@@ -161,7 +166,7 @@ impl Parser<'_> {
             Symbol::INCREMENT | Symbol::DECREMENT => return self.step(symbol, operand, false, at),
             Symbol::PLUS => return Ok(operand),
             Symbol::TILDE if numeric.base.is_float() => {
-                fail!(at, 3082, "int or unsigned int type required")
+                fail!(at, NotInteger, "int or unsigned int type required")
             }
             Symbol::NOT => Base::Bool,
             _ if numeric.base == Base::Bool => Base::Int,
@@ -201,7 +206,12 @@ impl Parser<'_> {
                     values = test.with_base(values.base);
                 } else if test.count() > 1 {
                     let fits = (test.rows, test.columns) == (values.rows, values.columns);
-                    require!(fits, at, 3020, "dimension of conditional does not match value");
+                    require!(
+                        fits,
+                        at,
+                        TypeMismatch,
+                        "dimension of conditional does not match value"
+                    );
                 }
                 test = values.with_base(Base::Bool);
                 values.with_base(values.base.concrete()).into()
@@ -211,7 +221,7 @@ impl Parser<'_> {
                 require!(
                     is_same && test.count() == 1,
                     at,
-                    3020,
+                    TypeMismatch,
                     "type mismatch between conditional values"
                 );
                 first
@@ -234,15 +244,13 @@ impl Parser<'_> {
                     require!(
                         !variable.modifiers.contains(Modifiers::CONST),
                         at,
-                        3025,
+                        NotWritable,
                         "l-value specifies const object"
                     );
-                    let is_lenient =
-                        self.options.backward_compatible || self.options.writable_globals;
-                    if variable.storage == Storage::Uniform && !is_lenient {
+                    if variable.storage == Storage::Uniform && !self.dialect.has_writable_globals {
                         fail!(
                             at,
-                            3025,
+                            NotWritable,
                             "global variables are implicitly constant, enable compatibility mode to allow modification"
                         );
                     }
@@ -258,23 +266,23 @@ impl Parser<'_> {
                         .array(self.ty(base))
                         .is_some_and(|array| array.patch.is_some()) =>
                     {
-                        fail!(at, 3025, "l-value specifies const object")
+                        fail!(at, NotWritable, "l-value specifies const object")
                     }
-                    Some(_) => fail!(at, 3025, "l-value specifies const object"),
+                    Some(_) => fail!(at, NotWritable, "l-value specifies const object"),
                     None => base,
                 },
                 Node::Swizzle(base, picks) => {
                     let picks = &picks[..self.program.types.components(self.ty(part))];
                     let repeats =
                         (1..picks.len()).any(|index| picks[..index].contains(&picks[index]));
-                    require!(!repeats, at, 3025, "l-value specifies const object");
+                    require!(!repeats, at, NotWritable, "l-value specifies const object");
                     base
                 }
                 Node::Field(base, _) => base,
                 Node::Update { gives_old: false, .. } => return Ok(()),
                 Node::Convert(base) if self.casts_in_place(self.ty(base), self.ty(part)) => base,
-                Node::Convert(_) => fail!(at, 4555, "cannot use casts on l-values"),
-                _ => fail!(at, 3025, "l-value specifies const object"),
+                Node::Convert(_) => fail!(at, CastAsTarget, "cannot use casts on l-values"),
+                _ => fail!(at, NotWritable, "l-value specifies const object"),
             };
         }
     }
@@ -287,9 +295,7 @@ impl Parser<'_> {
         self.program.types.flatten(to, &mut wanted);
         // In Direct3D 9 every number is a float.
         let is_number = |ty: &Type| ty.numeric().is_some_and(|it| it.base != Base::Bool);
-        let is_legacy = self.program.profile.is_some_and(|it| it.model.major < 4)
-            && is_number(&from)
-            && is_number(&to);
+        let is_legacy = self.dialect.integers_are_floats && is_number(&from) && is_number(&to);
         is_legacy || given.starts_with(&wanted)
     }
 
@@ -318,7 +324,7 @@ impl Parser<'_> {
         if !self.converts(operands.into(), ty) {
             fail!(
                 at,
-                3017,
+                Conversion,
                 "cannot implicitly convert from '{}' to '{}'",
                 self.type_name(operands.into()),
                 self.type_name(ty)
@@ -339,7 +345,7 @@ impl Parser<'_> {
         require!(
             self.numeric(target)?.base != Base::Bool,
             at,
-            3020,
+            TypeMismatch,
             "operator cannot be used with a bool lvalue"
         );
         let one = self.literal(Base::LiteralInt, 1, at);

@@ -1,4 +1,4 @@
-//! Compiles an effect. The source is parsed once; then each state's value is read, and each shader
+//! Compiles an effect. The source is checked once; then each state gets its value, and each shader
 //! is lowered.
 
 mod parameters;
@@ -6,10 +6,13 @@ mod shaders;
 mod states;
 mod types;
 
+use crate::check::{Evaluate, Stated};
 use crate::fault::{At, Result, Spot, fail, require};
 use crate::symbol::Symbol;
+use crate::syntax::Operand;
 use crate::tree::{self, ExpressionId, VariableId};
-use crate::{Compiler, Options, lower, parse};
+use crate::types::Base;
+use crate::{Compiler, Options, lower};
 use dxshift_effect::{Effect, Group, Pass, Shader, Technique, Version};
 use dxshift_interface::{Model, Name, Profile, Stage};
 use dxshift_ir::{Builder, Lowering, Module};
@@ -89,7 +92,7 @@ impl Build<'_, '_> {
     }
 
     fn text(&self, at: At) -> &str {
-        self.c.sources.tokens[at.0 as usize].text(&self.c.sources.text)
+        self.c.sources.text_at(at)
     }
 
     fn spend(&mut self, bytes: usize, at: At) -> Result<()> {
@@ -99,8 +102,19 @@ impl Build<'_, '_> {
         Ok(())
     }
 
-    fn parser(&mut self) -> parse::Parser<'_> {
-        parse::Parser::new(self.c, self.job.options, self.b)
+    /// `code` knows the names of the state's values.
+    fn stated(&mut self, value: Operand, code: &dyn Fn(&str) -> Option<u32>) -> Result<Stated> {
+        self.c.checking(self.job.options, self.b, |checker| checker.stated(value, code))
+    }
+
+    /// A number or vector with another type of numbers.
+    fn with_base(&mut self, value: ExpressionId, base: Base) -> ExpressionId {
+        self.c.checking(self.job.options, self.b, |checker| checker.with_base(value, base))
+    }
+
+    /// The first token of a value.
+    fn start_of(&self, value: Operand) -> At {
+        self.c.syntax.tree[value].span.start
     }
 
     /// Without a profile, it is one with the effect's arithmetic and no limits.
@@ -143,12 +157,9 @@ impl Build<'_, '_> {
             return Ok(Some(vec![bits; self.c.program.types.components(self.c.program[value].ty)]));
         }
         self.b.set_target(&Lowering::NONE, &Default::default());
-        let context = lower::Context {
-            program: &self.c.program,
-            sources: &self.c.sources,
-            options: self.job.options,
-        };
-        lower::constant(context, &mut self.c.lowering, self.b, value)
+        let Compiler { sources, lowering, program, .. } = &mut *self.c;
+        lower::Evaluator { sources, options: self.job.options, tables: lowering, b: self.b }
+            .constant(program, value)
     }
 
     fn groups(&mut self, effect: &mut Effect) -> Result<()> {
@@ -159,13 +170,13 @@ impl Build<'_, '_> {
             let keyword = self.c.sources.tokens[it.keyword.0 as usize].symbol;
             match keyword {
                 Symbol::FXGROUP | Symbol::TECHNIQUE11 if self.is_early() => {
-                    fail!(it.keyword, 3000, "{version} has no {}", self.text(it.keyword))
+                    fail!(it.keyword, Syntax, "{version} has no {}", self.text(it.keyword))
                 }
                 Symbol::FXGROUP => {
                     require!(
                         !it.children.is_empty(),
                         it.keyword,
-                        3000,
+                        Syntax,
                         "a group needs a technique"
                     );
                     if version == Version::V5_0 {
@@ -192,7 +203,7 @@ impl Build<'_, '_> {
         require!(
             !self.is_early() || !loose.techniques.is_empty(),
             Spot::Nowhere,
-            0,
+            Effect,
             "an effect of {version} needs a technique"
         );
         if let Some(position) = position.or((version != Version::V5_0).then_some(0)) {

@@ -4,7 +4,8 @@ use super::Build;
 use super::types::word;
 use crate::fault::{Result, fail, require};
 use crate::object::Role;
-use crate::tree::{BufferId, Decorations, ExpressionId, Modifiers, Node, Storage, VariableId};
+use crate::syntax::Modifiers;
+use crate::tree::{BufferId, Decorations, ExpressionId, Node, Storage, VariableId};
 use dxshift_effect::{Buffer, Effect, Instance, Kind, Object, Value, Variable, Version};
 
 /// What one member of a type counts as against the limit on an effect's size.
@@ -22,7 +23,7 @@ fn register(decorations: &Decorations) -> Option<u32> {
 
 fn require_no_space(decorations: &Decorations) -> Result<()> {
     let spaced = decorations.reservations.iter().find(|it| it.space != 0);
-    spaced.map_or(Ok(()), |it| fail!(it.at, 3721, "an effect has no register spaces"))
+    spaced.map_or(Ok(()), |it| fail!(it.at, EffectSpace, "an effect has no register spaces"))
 }
 
 impl Build<'_, '_> {
@@ -67,7 +68,7 @@ impl Build<'_, '_> {
                 require!(
                     is_known,
                     at,
-                    0,
+                    Effect,
                     "'{}': {} has no parameters of this type",
                     self.name(it.name),
                     self.job.version
@@ -77,14 +78,14 @@ impl Build<'_, '_> {
             require!(
                 it.namespace.is_none(),
                 at,
-                0,
+                Effect,
                 "an effect's parameters cannot be in a namespace"
             );
             let mut variable = self.variable(id)?;
             if self.is_early() {
                 let is_texture_array =
                     variable.ty.elements > 0 && object.is_some_and(Object::is_resource);
-                require!(!is_texture_array, at, 0, "fx_2_0 has no arrays of textures");
+                require!(!is_texture_array, at, Effect, "fx_2_0 has no arrays of textures");
                 effect.variables.push(Variable { is_shared, ..variable });
             } else if object.is_some() || is_interface {
                 effect.variables.push(if is_shared && is_child {
@@ -96,7 +97,7 @@ impl Build<'_, '_> {
                 require!(
                     !is_shared,
                     at,
-                    0,
+                    Effect,
                     "'{}': a number cannot be shared, only its cbuffer",
                     variable.name
                 );
@@ -152,7 +153,7 @@ impl Build<'_, '_> {
             require!(
                 matches!(it.value, Value::Numbers(_) | Value::Strings(_)),
                 at,
-                0,
+                Effect,
                 "an annotation can hold only numbers or strings"
             );
             Ok(Variable { name: it.name, ty: it.ty, value: it.value, ..Variable::default() })
@@ -191,7 +192,13 @@ impl Build<'_, '_> {
         let fits = |given: usize, is_its_kind: bool| given == 0 || given == count && is_its_kind;
         let fits = fits(states.len(), object.is_some_and(Object::is_block))
             && fits(values.len(), object.is_some_and(Object::is_shader));
-        require!(fits, it.at, 3017, "'{}': initializer does not match type", self.name(it.name));
+        require!(
+            fits,
+            it.at,
+            Conversion,
+            "'{}': initializer does not match type",
+            self.name(it.name)
+        );
         Ok(match (object, it.initializer) {
             (Some(Object::String), value) => {
                 let mut strings =
@@ -200,7 +207,12 @@ impl Build<'_, '_> {
                 Value::Strings(strings)
             }
             (Some(object), Some(_)) if it.storage == Storage::Uniform => {
-                fail!(it.at, 3011, "'{}': a {object} cannot start as another", self.name(it.name))
+                fail!(
+                    it.at,
+                    NotLiteral,
+                    "'{}': a {object} cannot start as another",
+                    self.name(it.name)
+                )
             }
             (Some(object), _) if object.is_block() => {
                 let block = if object.is_sampler() { Object::Sampler } else { object };
@@ -214,7 +226,7 @@ impl Build<'_, '_> {
             (Some(object), _) if object.is_shader() => {
                 let mut shaders = values
                     .into_iter()
-                    .map(|tokens| self.element(id, tokens, object))
+                    .map(|value| self.element(id, value, object))
                     .collect::<Result<Vec<_>>>()?;
                 shaders.resize(count, Default::default());
                 self.shaders.insert(id, shaders.clone());
@@ -266,7 +278,7 @@ impl Build<'_, '_> {
             let end = match it.node {
                 Node::Text(end) => end.0,
                 Node::Null => it.at.0,
-                _ => fail!(it.at, 3011, "a string must be a literal here"),
+                _ => fail!(it.at, NotLiteral, "a string must be a literal here"),
             };
             for quoted in (it.at.0..end).map(|at| self.text(crate::fault::At(at))) {
                 let mut text = String::new();
@@ -307,13 +319,13 @@ impl Build<'_, '_> {
         array: VariableId,
         index: ExpressionId,
     ) -> Result<Option<u32>> {
-        let whole = self.parser().with_base(index, crate::types::Base::Int);
+        let whole = self.with_base(index, crate::types::Base::Int);
         let length = self.c.program.types.innermost(self.c.program[array].ty).1;
         let known = self.numbers(whole)?.map(|words| words[0]);
         require!(
             known.is_none_or(|known| known < length),
             self.c.program[index].at,
-            3504,
+            IndexOutOfBounds,
             "array index out of bounds"
         );
         Ok(known)
@@ -322,10 +334,10 @@ impl Build<'_, '_> {
     pub(super) fn instance(&mut self, value: ExpressionId) -> Result<Instance> {
         let at = self.c.program[value].at;
         let Some((id, index)) = self.reference(self.unconverted(value)) else {
-            fail!(at, 3011, "an interface needs a variable here")
+            fail!(at, NotLiteral, "an interface needs a variable here")
         };
         let known = index.map(|index| self.known_index(id, index)).transpose()?;
-        require!(known != Some(None), at, 3011, "an index must be a literal here");
+        require!(known != Some(None), at, NotLiteral, "an index must be a literal here");
         Ok((self.name(self.c.program[id].name), known.flatten()))
     }
 }

@@ -1,14 +1,14 @@
 //! The shaders of variables and passes.
 
 use super::Build;
+use crate::check::Stated;
 use crate::fault::{At, Result, fail, fault, require};
 use crate::lower::Entry;
-use crate::parse::Stated;
+use crate::syntax::{Operand, Span};
 use crate::tree::{ExpressionId, FunctionId, Storage, Variable, VariableId};
 use crate::types::Base;
 use dxshift_effect::{Object, Shader, Version};
 use dxshift_interface::{Model, Name, Profile, Stage};
-use std::ops::Range;
 
 impl Build<'_, '_> {
     fn holds(&self, profile: Profile) -> bool {
@@ -35,15 +35,15 @@ impl Build<'_, '_> {
     pub(super) fn element(
         &mut self,
         id: VariableId,
-        tokens: Range<u32>,
+        value: Operand,
         object: Object,
     ) -> Result<Shader> {
-        let at = At(tokens.start);
-        let stated = self.parser().stated(tokens, &|_| None)?;
+        let at = self.start_of(value);
+        let stated = self.stated(value, &|_| None)?;
         require!(
             !matches!(stated, Stated::Expression(_)),
             at,
-            3011,
+            NotLiteral,
             "a shader's initial value must be a literal expression"
         );
         if self.is_foreign(&stated) {
@@ -60,7 +60,7 @@ impl Build<'_, '_> {
         require!(
             stage.is_none_or(is_its),
             at,
-            3017,
+            Conversion,
             "a {object} cannot be a {} shader",
             stage.unwrap_or_default()
         );
@@ -71,7 +71,7 @@ impl Build<'_, '_> {
         let code = match stated {
             Stated::Null | Stated::Code(_) => Vec::new(),
             Stated::Compile { function, profile, arguments, tokens } => {
-                let key: String = tokens.map(|at| format!("{} ", self.text(At(at)))).collect();
+                let key: String = tokens.tokens().map(|at| format!("{} ", self.text(at))).collect();
                 if !self.compiled.contains_key(&key) {
                     let code = self.compile(function, profile, &arguments, at)?;
                     self.compiled.insert(key.clone(), code);
@@ -89,7 +89,7 @@ impl Build<'_, '_> {
                 require!(
                     self.job.version == Version::V5_0,
                     at,
-                    0,
+                    Effect,
                     "{} has no BindInterfaces",
                     self.job.version
                 );
@@ -112,7 +112,7 @@ impl Build<'_, '_> {
         require!(
             !self.foreign.contains(&id),
             at,
-            3506,
+            ForeignShader,
             "{version} cannot hold the shader '{}'",
             self.name(name)
         );
@@ -121,14 +121,18 @@ impl Build<'_, '_> {
 
     fn earlier_shader(&mut self, value: ExpressionId, at: At) -> Result<Shader> {
         let Some((id, index)) = self.reference(value) else {
-            fail!(at, 3017, "this is not a shader")
+            fail!(at, Conversion, "this is not a shader")
         };
         self.require_held(id, at)?;
         let element = index.map_or(Ok(Some(0)), |index| self.known_index(id, index))?;
         let shader =
             element.and_then(|element| self.shaders.get(&id)?.get(element as usize).cloned());
         shader.ok_or_else(|| {
-            fault!(at, 3011, "this must be a shader that is declared before, with a literal index")
+            fault!(
+                at,
+                NotLiteral,
+                "this must be a shader that is declared before, with a literal index"
+            )
         })
     }
 
@@ -138,25 +142,25 @@ impl Build<'_, '_> {
         require!(
             feeds,
             at,
-            0,
+            Effect,
             "only a vertex, domain or geometry shader of model 4 or later has stream output"
         );
         require!(
             arguments.len() == 1 || self.job.version == Version::V5_0,
             at,
-            0,
+            Effect,
             "{} has only one stream",
             self.job.version
         );
         let declaration =
             |&value: &ExpressionId| Ok(Name::from_utf8_lossy(&self.strings(value)?.concat()));
         let streams = arguments.iter().take(4).map(declaration).collect::<Result<_>>()?;
-        let rasterized = arguments.get(4).map(|&value| self.parser().with_base(value, Base::Int));
+        let rasterized = arguments.get(4).map(|&value| self.with_base(value, Base::Int));
         let Some(rasterized) = rasterized
             .map_or(Ok(Some(vec![0])), |value| self.numbers(value))?
             .and_then(|it| it.first().copied())
         else {
-            fail!(at, 3011, "the stream that is rasterized must be a literal")
+            fail!(at, NotLiteral, "the stream that is rasterized must be a literal")
         };
         Ok(Shader { streams, rasterized_stream: rasterized, ..shader })
     }
@@ -170,15 +174,24 @@ impl Build<'_, '_> {
     ) -> Result<Vec<u8>> {
         let version = self.job.version;
         let is_lenient = self.job.options.backward_compatible;
-        require!(self.holds(profile), at, 3506, "{version} cannot hold a shader of {profile}");
+        require!(
+            self.holds(profile),
+            at,
+            ForeignShader,
+            "{version} cannot hold a shader of {profile}"
+        );
         if (profile.stage, profile.model.major) == (Stage::Pixel, 1) {
             require!(
                 is_lenient,
                 at,
-                3539,
+                EarlyPixelShader,
                 "ps_1_x is no longer supported; /Gec compiles it as ps_2_0"
             );
-            self.c.faults.warn(fault!(at, 3561, "ps_1_x is no longer supported; using ps_2_0"));
+            self.c.faults.warn(fault!(
+                at,
+                EarlyPixelShaderReplaced,
+                "ps_1_x is no longer supported; using ps_2_0"
+            ));
             profile.model = Model::new(2, 0);
         }
         if !std::mem::replace(&mut self.has_shader, true) && !is_lenient {
@@ -200,7 +213,7 @@ impl Build<'_, '_> {
         require!(
             !is_pair,
             at,
-            0,
+            Effect,
             "in fx_2_0, a sampler names its texture in its state, and is read with tex2D and its kin"
         );
         let code = (self.job.write)(self.b, module, profile)
@@ -219,17 +232,17 @@ impl Build<'_, '_> {
         };
         fail!(
             half.at,
-            3650,
+            HalfGlobal,
             "'{}': global variables cannot use the 'half' type in {profile}; /Gec makes it a float",
             self.name(half.name)
         )
     }
 
-    fn assemble(&self, tokens: Range<u32>, at: At) -> Result<Vec<u8>> {
-        require!(self.is_early(), at, 2001, "only fx_2_0 takes assembly");
+    fn assemble(&self, tokens: Span, at: At) -> Result<Vec<u8>> {
+        require!(self.is_early(), at, AssemblyVersion, "only fx_2_0 takes assembly");
         let mut text = String::new();
         let mut starts = Vec::new();
-        for token in &self.c.sources.tokens[tokens.start as usize..tokens.end as usize] {
+        for token in &self.c.sources.tokens[tokens.start.0 as usize..tokens.end.0 as usize] {
             text.extend(
                 [(token.starts_line, '\n'), (token.follows_space, ' ')]
                     .into_iter()
@@ -241,7 +254,12 @@ impl Build<'_, '_> {
         }
         dxshift_d3d9::assemble::assemble(&text, &[]).map_err(|error| {
             let passed = starts.partition_point(|&start| start <= error.offset().unwrap_or(0));
-            fault!(At(tokens.start + passed.saturating_sub(1) as u32), 2000, "{}", error.message())
+            fault!(
+                At(tokens.start.0 + passed.saturating_sub(1) as u32),
+                Assembly,
+                "{}",
+                error.message()
+            )
         })
     }
 }

@@ -2,9 +2,10 @@
 
 use super::Build;
 use super::types::scalar;
+use crate::check::Stated;
 use crate::fault::{At, Result, fail, require};
 use crate::layout::Packing;
-use crate::parse::Stated;
+use crate::syntax::Operand;
 use crate::tree::{self, ExpressionId, Storage, VariableId};
 use crate::types::{Base, Form};
 use dxshift_d3d9::expression;
@@ -25,7 +26,7 @@ const FILTERS: [(&str, u32); 3] = [("MagFilter", 2), ("MinFilter", 4), ("MipFilt
 struct Setting<'a> {
     name: &'a str,
     index: Option<u32>,
-    tokens: Range<u32>,
+    value: Operand,
     at: At,
     is_call: bool,
 }
@@ -56,7 +57,7 @@ impl Build<'_, '_> {
             require!(
                 sets("HullShader") == sets("DomainShader"),
                 first.at,
-                0,
+                Effect,
                 "a pass sets both the hull and the domain shader, or neither"
             );
         }
@@ -77,13 +78,13 @@ impl Build<'_, '_> {
             && block.is_none()
             && may_include
         {
-            let stated = self.parser().stated(it.values[0].clone(), &|_| None)?;
+            let stated = self.stated(it.values[0], &|_| None)?;
             let variable =
                 if let Stated::Expression(value) = stated { self.reference(value) } else { None };
             let Some([states]) = variable.and_then(|(id, _)| {
                 self.c.program[id].decorations.as_ref()?.states.first_chunk().cloned()
             }) else {
-                fail!(it.at, 0, "StateBlock needs a variable of the type stateblock")
+                fail!(it.at, Effect, "StateBlock needs a variable of the type stateblock")
             };
             return states.iter().try_for_each(|state| self.statement(state, None, false, all));
         }
@@ -99,21 +100,11 @@ impl Build<'_, '_> {
         // FXC puts the first argument of a call last.
         for position in (1..count).chain([0]) {
             let (name, index) = target(position);
-            let setting = Setting {
-                name,
-                index,
-                tokens: it.values[position].clone(),
-                at: it.at,
-                is_call: it.is_call,
-            };
+            let setting =
+                Setting { name, index, value: it.values[position], at: it.at, is_call: it.is_call };
             if self.is_early() && name.eq_ignore_ascii_case("Filter") {
                 FILTERS.into_iter().try_for_each(|(name, bit)| {
-                    self.set(
-                        &Setting { name, tokens: setting.tokens.clone(), ..setting },
-                        block,
-                        Some(bit),
-                        all,
-                    )
+                    self.set(&Setting { name, ..setting }, block, Some(bit), all)
                 })?;
             } else {
                 self.set(&setting, block, None, all)?;
@@ -138,7 +129,7 @@ impl Build<'_, '_> {
                 (Some(_), _) => {
                     fail!(
                         at,
-                        0,
+                        Effect,
                         "the state '{name}' does not belong in a {}",
                         block.map_or("pass", Object::name)
                     )
@@ -147,11 +138,11 @@ impl Build<'_, '_> {
                 (_, Some(_)) => {
                     fail!(
                         at,
-                        0,
+                        Effect,
                         "{version} does not have Direct3D 9's state '{name}'; /Gec passes over it"
                     )
                 }
-                _ => fail!(at, 0, "unrecognized state '{name}'"),
+                _ => fail!(at, Effect, "unrecognized state '{name}'"),
             }
         };
         let is_known = match state.takes {
@@ -162,19 +153,18 @@ impl Build<'_, '_> {
             Takes::Object(object) => it.is_call || object.is_sampler(),
             _ => true,
         };
-        require!(is_known, at, 0, "{version} cannot set '{name}' like this");
+        require!(is_known, at, Effect, "{version} cannot set '{name}' like this");
         let indices = self.indices(state, it, block.is_some())?;
         let later_filter = |word: &str| {
             Some(1 + (State::named(Version::V4_0, "Filter")?.1.value(word)? >> filter_bit? & 1))
         };
-        let stated = self
-            .parser()
-            .stated(it.tokens.clone(), &|word| state.value(word).or_else(|| later_filter(word)))?;
-        let at = At(it.tokens.start);
+        let stated =
+            self.stated(it.value, &|word| state.value(word).or_else(|| later_filter(word)))?;
+        let at = self.start_of(it.value);
         require!(
             self.is_early() || self.text(at) != "{",
             at,
-            3000,
+            Syntax,
             "{version} takes no list in braces here"
         );
         let (ty, source) = match state.takes {
@@ -191,7 +181,7 @@ impl Build<'_, '_> {
         require!(
             is_fixed || may_vary,
             at,
-            0,
+            Effect,
             "'{name}': a state object takes only literals, unless /Gdp is given"
         );
         let ty = if self.is_early() { ty } else { Type::default() };
@@ -218,13 +208,13 @@ impl Build<'_, '_> {
             None if self.is_early() && is_in_object => Ok(OWN_SAMPLER..OWN_SAMPLER + 1),
             None if has_none => Ok(0..1),
             None if is_blend => Ok(0..state.indices),
-            None => fail!(it.at, 0, "the state '{name}' needs an index"),
-            Some(_) if has_none => fail!(it.at, 0, "the state '{name}' has no index"),
+            None => fail!(it.at, Effect, "the state '{name}' needs an index"),
+            Some(_) if has_none => fail!(it.at, Effect, "the state '{name}' has no index"),
             Some(index)
                 if index >= state.indices
                     || state.block == Some(Object::Sampler) && SAMPLER_GAP.contains(&index) =>
             {
-                fail!(it.at, 0, "the state '{name}' has no index {index}")
+                fail!(it.at, Effect, "the state '{name}' has no index {index}")
             }
             Some(index) => Ok(index..index + 1),
         }
@@ -257,19 +247,19 @@ impl Build<'_, '_> {
             fits(own) && self.c.program.types.array(self.c.program[value].ty).is_none()
         });
         let (Some(own), Some((id, index))) = (own, self.reference(value)) else {
-            fail!(at, 3017, "this state needs one {wanted}")
+            fail!(at, Conversion, "this state needs one {wanted}")
         };
         self.require_held(id, at)?;
         let source = match index {
             _ if self.c.program[id].storage != Storage::Uniform => {
-                require!(own.is_shader(), at, 0, "a state cannot name a static {own}");
+                require!(own.is_shader(), at, Effect, "a state cannot name a static {own}");
                 Source::Shader(self.shader_for(Stated::Expression(value), wanted, at)?)
             }
             Some(index) => {
                 require!(
                     own.is_shader() || !self.is_early(),
                     at,
-                    0,
+                    Effect,
                     "in fx_2_0, a state can index only an array of shaders"
                 );
                 self.element_of(id, index, 1)?
@@ -301,11 +291,8 @@ impl Build<'_, '_> {
                 Source::ElementAt(name, self.name(self.c.program[id].name))
             }
             _ => {
-                let whole = if base.is_integer() {
-                    index
-                } else {
-                    self.parser().with_base(index, Base::Uint)
-                };
+                let whole =
+                    if base.is_integer() { index } else { self.with_base(index, Base::Uint) };
                 Source::ComputedElement(name, self.expression(whole)?)
             }
         })
@@ -327,13 +314,13 @@ impl Build<'_, '_> {
                 ));
             }
             Stated::Expression(value) => value,
-            _ => fail!(at, 3017, "the state '{name}' needs a number"),
+            _ => fail!(at, Conversion, "the state '{name}' needs a number"),
         };
         let whole = self.c.program[value].ty;
         let types = &self.c.program.types;
         let (Some(own), count) = (types.innermost(whole).0.numeric(), types.components(whole))
         else {
-            fail!(at, 3017, "the state '{name}' needs a number")
+            fail!(at, Conversion, "the state '{name}' needs a number")
         };
         let is_list = self.text(at) == "{";
         let elements = types
@@ -358,7 +345,7 @@ impl Build<'_, '_> {
         require!(
             fits,
             at,
-            3017,
+            Conversion,
             "the state '{name}' cannot take {count} numbers of type {}",
             own.base.name()
         );
@@ -391,7 +378,7 @@ impl Build<'_, '_> {
             let number = |bits| {
                 (
                     scalar(base),
-                    super::types::word(crate::parse::convert_literal(bits, own.base, base), base),
+                    super::types::word(crate::check::convert_literal(bits, own.base, base), base),
                 )
             };
             return Ok((typed(base), Source::Numbers(bits.into_iter().map(number).collect())));
@@ -404,11 +391,8 @@ impl Build<'_, '_> {
                 self.element_of(id, index, self.c.program.types.stride(whole, Packing::Rows))?
             }
             None => {
-                let value = if is_early || is_as_stored {
-                    value
-                } else {
-                    self.parser().with_base(value, wanted)
-                };
+                let value =
+                    if is_early || is_as_stored { value } else { self.with_base(value, wanted) };
                 Source::Computed(self.expression(value)?)
             }
         };

@@ -39,14 +39,14 @@ impl Build<'_, '_> {
     pub(super) fn ty(&self, whole: types::Type, at: At) -> Result<Type> {
         let types = &self.c.program.types;
         let (element, count) = types.innermost(whole);
-        require!(count > 0, at, 3074, "an effect's array needs a length");
+        require!(count > 0, at, OpenArrayWithoutValue, "an effect's array needs a length");
         let mut ty: Type = match (element, self.object(element)) {
             (types::Type::Numeric(it), _) => {
                 let is_plain = it.base != Base::Double && it.base.min_precision().is_none();
                 require!(
                     is_plain,
                     at,
-                    0,
+                    Effect,
                     "an effect's parameters cannot be of type {}",
                     it.base.name()
                 );
@@ -83,7 +83,7 @@ impl Build<'_, '_> {
             (types::Type::Struct(_), _) if !types.content(element).has_objects => {
                 self.structure(element, at)?
             }
-            _ => fail!(at, 0, "in an effect, a struct or an annotation can hold only numbers"),
+            _ => fail!(at, Effect, "in an effect, a struct or an annotation can hold only numbers"),
         };
         ty.elements = if element == whole { 0 } else { count };
         let most = dxshift_interface::limits::ARRAY_ELEMENTS;

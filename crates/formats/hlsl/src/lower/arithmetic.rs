@@ -3,12 +3,10 @@
 use super::range::Ranges;
 use super::{Lower, Parts};
 use crate::fault::{Result, require};
-use crate::tree::Operator;
+use crate::syntax::Operator;
 use crate::types::{Base, Numeric};
 use dxshift_ir::{Flags, Inst, Lane, Op, Scalar, Value, eval};
 use smallvec::{SmallVec, smallvec};
-
-pub(super) const DIVISION_BY_ZERO: u16 = 4010;
 
 /// The magnitudes that every device holds in a `min16float`.
 const MIN_FLOATS: std::ops::RangeInclusive<f64> = 1.0 / 16384.0..=16384.0;
@@ -129,7 +127,7 @@ impl Lower<'_> {
     /// `op` on two floats, with a constant second and joined to a constant within the first.
     fn commutative(&mut self, op: Op, neutral: f64, a: Value, b: Value) -> Value {
         let (a, b) = if self.is_constant(a) { (b, a) } else { (a, b) };
-        if self.is_precise || !self.is_constant(b) || self.is_constant(a) {
+        if self.is_precise() || !self.is_constant(b) || self.is_constant(a) {
             return self.b.binary(op, a, b);
         }
         let inner = self.b.code()[a];
@@ -205,7 +203,7 @@ impl Lower<'_> {
         if op != Op::Compose
             || !self.is_constant(mask)
             || self.is_constant(other)
-            || self.is_precise
+            || self.is_precise()
         {
             return None;
         }
@@ -223,7 +221,7 @@ impl Lower<'_> {
     /// A product with a factor such as `float4(colour, 1)`, which then need not be put together.
     fn product_of_some_lanes(&mut self, other: Value, factor: Value) -> Option<Value> {
         let Inst { op, ty, .. } = self.b.code()[factor];
-        if op != Op::Compose || self.is_constant(factor) || self.is_precise {
+        if op != Op::Compose || self.is_constant(factor) || self.is_precise() {
             return None;
         }
         let one = Some(eval::from_float(ty.scalar(), 1.0));
@@ -246,7 +244,7 @@ impl Lower<'_> {
             let negated = self.b.unary(Op::FNeg, b);
             return self.add(a, negated);
         }
-        if self.number_of(a) == Some(0.0) && !self.is_precise {
+        if self.number_of(a) == Some(0.0) && !self.is_precise() {
             self.b.unary(Op::FNeg, b)
         } else {
             self.b.binary(Op::FSub, a, b)
@@ -254,7 +252,7 @@ impl Lower<'_> {
     }
 
     pub fn divide(&mut self, a: Value, b: Value) -> Value {
-        if !self.is_precise
+        if !self.is_precise()
             && self.is_constant(b)
             && !self.is_constant(a)
             && self.b.type_of(a).scalar() == Scalar::F32
@@ -288,7 +286,7 @@ impl Lower<'_> {
     pub fn not(&mut self, value: Value) -> Value {
         let inst = self.b.code()[value];
         match inst.op {
-            _ if self.is_precise || self.is_legacy => self.b.unary(Op::Not, value),
+            _ if self.is_precise() || self.is_legacy() => self.b.unary(Op::Not, value),
             Op::FLt => self.b.emit(Inst::new(Op::FGe, inst.ty, inst.as_binary().to_list())),
             Op::FGe => self.b.emit(Inst::new(Op::FLt, inst.ty, inst.as_binary().to_list())),
             _ => self.b.unary(Op::Not, value),
@@ -332,7 +330,7 @@ impl Lower<'_> {
 
     /// The type that operations on `base` are done in.
     pub fn working_base(&self, base: Base) -> Base {
-        if self.is_legacy && base != Base::Bool { Base::Float } else { base }
+        if self.is_legacy() && base != Base::Bool { Base::Float } else { base }
     }
 
     pub fn operate(&mut self, operator: Operator, base: Base, a: Value, b: Value) -> Result<Value> {
@@ -340,9 +338,9 @@ impl Lower<'_> {
         if divides && base.is_integer() {
             let is_zero = (0..self.b.type_of(b).lanes())
                 .any(|lane| self.b.code().lane_bits(b, lane) == Some(0));
-            require!(!is_zero, self.at, DIVISION_BY_ZERO, "integer divide by zero");
+            require!(!is_zero, self.at, DivisionByZero, "integer divide by zero");
         }
-        if self.is_legacy
+        if self.is_legacy()
             && base.is_integer()
             && (divides || operator.is_bitwise() || base.is_unsigned())
         {
@@ -357,7 +355,7 @@ impl Lower<'_> {
             (Op::FDiv, _) => self.divide(a, b),
             // A pixel shader has one instruction for both.
             (Op::FGe, _)
-                if self.is_legacy
+                if self.is_legacy()
                     && self.profile.stage == dxshift_interface::Stage::Pixel
                     && !self.is_constant(a) =>
             {

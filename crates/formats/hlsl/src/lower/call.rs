@@ -6,7 +6,8 @@ use super::statement::Tail;
 use super::{Lower, Parts};
 use crate::fault::{At, Result, fail, require};
 use crate::intrinsic::{Does, Intrinsic, Slot};
-use crate::tree::{Action, ExpressionId, FunctionId, Modifiers, Storage, VariableId};
+use crate::syntax::Modifiers;
+use crate::tree::{Action, ExpressionId, FunctionId, Storage, VariableId};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{EarlyReturn, Label, Lane, Scalar, Value, Variable};
 use smallvec::SmallVec;
@@ -155,7 +156,7 @@ impl Lower<'_> {
             require!(
                 is_written || !self.b.is_reachable(),
                 declared.at,
-                3508,
+                UnwrittenParameter,
                 "the output parameter '{name}' is not completely initialized"
             );
             self.store_output(source, argument, parts, self.program[parameter].ty)?;
@@ -265,12 +266,12 @@ impl Lower<'_> {
         let function = &self.program[id];
         let name = self.name(function.name);
         let Some(body) = function.body else {
-            fail!(at, 3500, "function '{name}' is missing its implementation")
+            fail!(at, Impossible, "function '{name}' is missing its implementation")
         };
         require!(
             !self.b.is_inlining(id.0 as usize),
             at,
-            3500,
+            Impossible,
             "'{name}': recursive functions are not allowed"
         );
         self.note_precise(function.modifiers, Exactness::Some);
@@ -318,7 +319,7 @@ impl Lower<'_> {
             require!(
                 !(is_certain && falls_off),
                 function.at,
-                3507,
+                PathWithoutReturn,
                 "'{name}': not all control paths return a value"
             );
             self.load(result)?

@@ -7,7 +7,8 @@ use super::precision::Exactness;
 use super::resource::Referent;
 use super::{Lower, Parts};
 use crate::fault::{Result, fail, require};
-use crate::tree::{ExpressionId, FunctionId, Modifiers, VariableId};
+use crate::syntax::Modifiers;
+use crate::tree::{ExpressionId, FunctionId, VariableId};
 use dxshift_interface::{Execution, Stage};
 use dxshift_ir::{Function, Value};
 use ports::{Binding, Ports};
@@ -45,7 +46,6 @@ impl<'a> Lower<'a> {
             let exactness = self.exactness;
             let result = self.attempt(entry, patch, &execution);
             self.exactness = exactness.max(self.frame.exactness);
-            self.is_precise = self.exactness != Exactness::Nothing;
             if (marks, exactness) == (self.t.marks.count(), self.exactness) {
                 result?;
                 break;
@@ -74,7 +74,7 @@ impl<'a> Lower<'a> {
             let at = self.t.barriers.get(place).copied().unwrap_or(self.at);
             fail!(
                 at,
-                4026,
+                DivergentBarrier,
                 "a thread sync operation must be in flow control that all threads of the group share"
             );
         }
@@ -82,7 +82,7 @@ impl<'a> Lower<'a> {
         uniforms.extend(self.t.resources.origins.iter().filter_map(|origin| origin.object()));
         uniforms.sort_unstable();
         uniforms.dedup();
-        if self.is_legacy {
+        if self.is_legacy() {
             return self.assign_legacy_registers(&uniforms, &usage);
         }
         if self.frame.has_branched_gradient {
@@ -121,7 +121,11 @@ impl<'a> Lower<'a> {
                 .rposition(|it| self.name(it.name) == name && it.body.is_some())
         };
         let Some(found) = self.word(&self.program[main], "patchconstantfunc", find)? else {
-            fail!(self.at, 3084, "the entry point needs the attribute 'patchconstantfunc'")
+            fail!(
+                self.at,
+                EntryAttribute,
+                "the entry point needs the attribute 'patchconstantfunc'"
+            )
         };
         Ok(Some(FunctionId(found as u32)))
     }
@@ -187,7 +191,11 @@ impl<'a> Lower<'a> {
                     {
                         Some(Some(value)) => self.place(value, super::place::Access::Read)?,
                         Some(None) => {
-                            fail!(self.program[id].at, 3013, "a uniform parameter has no argument")
+                            fail!(
+                                self.program[id].at,
+                                NoOverload,
+                                "a uniform parameter has no argument"
+                            )
                         }
                         None => Place::new(Root::Uniform, ty, Some(id)),
                     }

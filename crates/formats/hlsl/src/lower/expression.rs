@@ -3,7 +3,8 @@
 use super::place::{Access, Place};
 use super::{Lower, Parts};
 use crate::fault::Result;
-use crate::tree::{Expression, ExpressionId, List, Node, Operator};
+use crate::syntax::Operator;
+use crate::tree::{Expression, ExpressionId, List, Node};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Lane, Value};
 use smallvec::{SmallVec, smallvec};
@@ -118,7 +119,7 @@ impl Lower<'_> {
         self.locate(at, ty.base);
         self.lanewise(ty, &[&parts], &mut |lower, [value, ..]| match node {
             Node::Negate(_) => Ok(lower.computing_in(ty.base, |lower| lower.negate(value))),
-            _ if lower.is_legacy && ty.base != Base::Bool => {
+            _ if lower.is_legacy() && ty.base != Base::Bool => {
                 let all_ones = lower.float_like(value, -1.0);
                 lower.operate(Operator::Xor, Base::Int, value, all_ones)
             }
@@ -136,7 +137,7 @@ impl Lower<'_> {
             match (self.program[operand].node, given, wanted) {
                 (Node::Literal(bits), Type::Numeric(from), Some(to)) => {
                     let lane = self
-                        .literal(crate::parse::convert_literal(bits, from.base, to.base), to.base);
+                        .literal(crate::check::convert_literal(bits, from.base, to.base), to.base);
                     parts.extend(std::iter::repeat_n(lane, from.count()));
                 }
                 (_, Type::Numeric(from), Some(to)) => {
@@ -173,7 +174,7 @@ impl Lower<'_> {
                 (Node::Literal(bits), &[Type::Numeric(from)], Some(&Type::Numeric(to))) => {
                     parts.push(
                         self.literal(
-                            crate::parse::convert_literal(bits, from.base, to.base),
+                            crate::check::convert_literal(bits, from.base, to.base),
                             to.base,
                         ),
                     );

@@ -4,7 +4,8 @@ use super::place::{Access, Place, Root};
 use super::{Lower, Parts};
 use crate::fault::{At, Result, fail, require};
 use crate::layout::Packing;
-use crate::tree::{ExpressionId, Node, Operator, Storage};
+use crate::syntax::Operator;
+use crate::tree::{ExpressionId, Node, Storage};
 use crate::types::{Base, Type};
 use dxshift_interface::{ResourceKind, Stage};
 use dxshift_ir::{Flags, Lane, Object, Op, Scalar, Value};
@@ -47,7 +48,12 @@ impl Lower<'_> {
         let mut whole = self.as_integer(position);
         let known = self.b.code().splat_bits(whole);
         if known.is_some_and(|known| length > 0 && known >= length.into()) {
-            require!(self.tolerates_bad_index(index), at, 3504, "array index out of bounds");
+            require!(
+                self.tolerates_bad_index(index),
+                at,
+                IndexOutOfBounds,
+                "array index out of bounds"
+            );
             // As in FXC, a loop over an array ends with the array.
             let Some((exit, _)) = self.frame.open_ended.filter(|it| it.1 == self.frame.conditions)
             else {
@@ -67,7 +73,7 @@ impl Lower<'_> {
         }
         if access == Access::Read
             && self.types.array(place.ty).is_some()
-            && !(self.is_legacy && self.profile.stage == Stage::Pixel)
+            && !(self.is_legacy() && self.profile.stage == Stage::Pixel)
         {
             if let Some(original) = self.original_of(place)? {
                 place = original;
@@ -85,13 +91,13 @@ impl Lower<'_> {
         require!(
             !self.types.content(ty).has_objects,
             at,
-            3512,
+            ComputedResourceIndex,
             "an index into resources or samplers must be a literal expression"
         );
         require!(
             access == Access::Read,
             at,
-            3500,
+            Impossible,
             "array reference cannot be used as an l-value; not natively addressable"
         );
         self.choose_element(place, position, sign, length, ty)
@@ -100,7 +106,7 @@ impl Lower<'_> {
     /// The value of an index, and its type.
     fn position(&mut self, index: ExpressionId) -> Result<(Value, Base)> {
         // Direct3D 9 has no unsigned numbers, and its address register may be negative.
-        if self.is_legacy
+        if self.is_legacy()
             && let Node::Convert(float) = self.program[index].node
             && let Some(given) = self.program[float].ty.numeric()
             && given.base.is_float()
@@ -120,13 +126,17 @@ impl Lower<'_> {
     }
 
     pub(super) fn as_integer(&mut self, index: Value) -> Value {
-        if !self.is_legacy {
+        if !self.is_legacy() {
             return index;
         }
         // The number is whole already. Rounding it as the address register does costs nothing.
         let rounding = if self.model() < 20 { Op::Floor } else { Op::RoundEven };
         // In a state, MojoShader takes only a parameter itself as an index.
-        let whole = if self.is_state { index } else { self.b.unary(rounding, index) };
+        let whole = if self.purpose == super::Purpose::State {
+            index
+        } else {
+            self.b.unary(rounding, index)
+        };
         self.b.convert(Op::FloatToSint, Flags::empty(), whole, Scalar::I32)
     }
 
@@ -147,7 +157,7 @@ impl Lower<'_> {
         match root {
             Root::Memory(object) => Some(self.b.module.objects[object].element.lanes() as u32),
             Root::Uniform | Root::View(_)
-                if !self.is_legacy || self.profile.stage == Stage::Vertex =>
+                if !self.is_legacy() || self.profile.stage == Stage::Vertex =>
             {
                 Some(4)
             }
@@ -190,7 +200,7 @@ impl Lower<'_> {
         if packing == Packing::Words {
             steps *= 4;
         }
-        let is_rounded = self.is_legacy && self.b.code()[index].op == Op::FloatToSint;
+        let is_rounded = self.is_legacy() && self.b.code()[index].op == Op::FloatToSint;
         let mut dynamic = if is_rounded && matches!(place.root, Root::Uniform) && steps > 1 {
             // Only the last rounding is free.
             let product = self.scale(position, steps.into());
@@ -242,7 +252,7 @@ impl Lower<'_> {
     fn retry_for_index(&mut self, place: Place, length: u32, access: Access) -> bool {
         let content = self.types.content(place.ty);
         let owner =
-            place.owner.filter(|_| !self.is_legacy && !self.is_folding && !content.has_objects);
+            place.owner.filter(|_| !self.is_legacy() && !self.is_folding() && !content.has_objects);
         match (owner, place.root) {
             (Some(owner), Root::Memory(_)) if self.program[owner].storage == Storage::Shared => {
                 self.t.marks.by_lane.insert(owner);
@@ -259,7 +269,7 @@ impl Lower<'_> {
             }
             _ if access == Access::Write || content.has_objects => self.unroll_enclosing(true),
             _ => {
-                (self.is_legacy
+                (self.is_legacy()
                     || length <= 4
                         && self
                             .rolled
@@ -288,7 +298,7 @@ impl Lower<'_> {
         ty: Type,
     ) -> Result<Place> {
         if length == 0 {
-            fail!(self.at, 3504, "an array without a length cannot be indexed here");
+            fail!(self.at, IndexOutOfBounds, "an array without a length cannot be indexed here");
         }
         let mut chosen: Parts = self.load(self.element(place, 0, ty))?;
         for start in (1..length).step_by(4) {

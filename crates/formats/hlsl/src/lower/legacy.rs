@@ -7,7 +7,8 @@ use super::registers::Taken;
 use super::resource::Origin;
 use crate::fault::{Result, require};
 use crate::layout::Packing;
-use crate::tree::{ExpressionId, Node, Operator, VariableId};
+use crate::syntax::Operator;
+use crate::tree::{ExpressionId, Node, VariableId};
 use crate::types::Base;
 use dxshift_interface::{
     Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind, Stage, Variant,
@@ -72,7 +73,7 @@ impl Lower<'_> {
             require!(
                 self.unroll_enclosing(false),
                 self.at,
-                3535,
+                BitwiseInProfile,
                 "bitwise operations are not supported on {}",
                 self.profile
             );
@@ -106,7 +107,7 @@ impl Lower<'_> {
     pub(super) fn boolean_uniform(&self, condition: ExpressionId) -> Option<VariableId> {
         let tested =
             if let Node::Not(inner) = self.program[condition].node { inner } else { condition };
-        let (Node::Variable(id), true) = (self.program[tested].node, self.is_legacy) else {
+        let (Node::Variable(id), true) = (self.program[tested].node, self.is_legacy()) else {
             return None;
         };
         let has_branches = self.model() > 20 && self.profile.variant != Variant::B
@@ -166,7 +167,7 @@ impl Lower<'_> {
             require!(
                 !is_elsewhere,
                 self.program[id].at,
-                4509,
+                RegisterClass,
                 "invalid register semantic: a '{kind}' register is required too"
             );
             wanted.extend((own == bank).then(|| {
@@ -198,13 +199,13 @@ impl Lower<'_> {
             require!(
                 taken.take(first, count),
                 variable.at,
-                4500,
+                OverlappingRegisters,
                 "overlapping register semantics: '{kind}{first}' is taken"
             );
             require!(
                 first.saturating_add(count) <= 4096,
                 variable.at,
-                4507,
+                TooManyConstants,
                 "maximum {} constant register index exceeded",
                 self.profile
             );
@@ -291,21 +292,21 @@ impl Lower<'_> {
             require!(
                 stated.is_some() || self.reservations_of(id).iter().all(|it| !it.applies),
                 at,
-                4509,
+                RegisterClass,
                 "invalid register semantic: an 's' register is required"
             );
             let first = stated.map_or_else(|| reserved.take_any(count), |stated| stated.index);
             require!(
                 first.saturating_add(count) <= most,
                 at,
-                4510,
+                TooManySamplers,
                 "maximum {} sampler register index ({most}) exceeded",
                 self.profile
             );
             require!(
                 taken.take(first, count),
                 at,
-                4500,
+                OverlappingRegisters,
                 "overlapping register semantics: 's{first}' is taken"
             );
             for &(_, step, texture) in group {
@@ -342,7 +343,7 @@ impl Lower<'_> {
         require!(
             is_plain,
             self.at,
-            4579,
+            SpecialFloatLiteral,
             "NaN and infinity literals are not allowed by this shader model"
         );
         let rows = self.rows_read();

@@ -6,9 +6,9 @@ use super::place::{Place, Root};
 use super::range::Ranges;
 use super::statement::Tail;
 use crate::fault::{At, Result, fail, require};
+use crate::syntax::Operator;
 use crate::tree::{
-    Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Operator, Storage, Unrolling,
-    VariableId,
+    Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Storage, Unrolling, VariableId,
 };
 use crate::types::Base;
 use dxshift_interface::{Stage, Variant, limits};
@@ -173,7 +173,7 @@ impl Lower<'_> {
         let open =
             || self.rolled.iter().filter(|it| self.program[it.id].unrolling != Unrolling::Never);
         let limited: Vec<_> = open().filter(|it| it.most.is_some()).collect();
-        if is_needed && (limited.is_empty() || !self.is_legacy) {
+        if is_needed && (limited.is_empty() || !self.is_legacy()) {
             let innermost = open().next_back().map(|it| it.id);
             self.t.marks.unrolled.extend(innermost);
             return innermost.is_some();
@@ -229,7 +229,7 @@ impl Lower<'_> {
                     || matches!(self.profile.variant, Variant::B | Variant::Level9(0 | 1)));
         match repetition.unrolling {
             Unrolling::Always(most) => return self.unroll(id, most, at),
-            _ if has_no_loops || self.is_folding || self.t.marks.unrolled.contains(&id) => {
+            _ if has_no_loops || self.is_folding() || self.t.marks.unrolled.contains(&id) => {
                 return self.unroll(id, None, at);
             }
             _ => {}
@@ -237,14 +237,14 @@ impl Lower<'_> {
         let unrolls_any = self.options.avoid_flow_control || self.model() < 30;
         let count = self.count_iterations(
             repetition,
-            if self.is_legacy || unrolls_any { ITERATIONS } else { 4 },
+            if self.is_legacy() || unrolls_any { ITERATIONS } else { 4 },
         )?;
         let is_small = |count: u32| {
             let is_short =
                 count * repetition.tokens <= SMALL_LOOP && !self.options.prefer_flow_control;
             count <= 1 || unrolls_any || is_short
         };
-        let is_too_long = |count: u32| self.is_legacy && count > LEGACY_ITERATIONS;
+        let is_too_long = |count: u32| self.is_legacy() && count > LEGACY_ITERATIONS;
         let is_chosen =
             |count| is_small(count) || is_too_long(count) || self.t.marks.counted.contains(&id);
         if repetition.unrolling == Unrolling::Open && count.is_some_and(is_chosen) {
@@ -256,7 +256,12 @@ impl Lower<'_> {
         let was_reachable = self.b.is_reachable();
         self.roll(id)?;
         let ends = self.b.is_reachable() || self.frame.escapes != escapes;
-        require!(ends || !was_reachable, at, 3696, "infinite loop detected: the loop never exits");
+        require!(
+            ends || !was_reachable,
+            at,
+            EndlessLoop,
+            "infinite loop detected: the loop never exits"
+        );
         self.rolled.pop();
         Ok(())
     }
@@ -268,8 +273,8 @@ impl Lower<'_> {
         if Ranges::of(self.b).always_holds(holds) {
             return Ok(());
         }
-        if let (Some(Rolled { most: most @ None, .. }), true) =
-            (self.rolled.last_mut(), self.is_legacy)
+        if self.is_legacy()
+            && let Some(Rolled { most: most @ None, .. }) = self.rolled.last_mut()
         {
             let limit = Ranges::of(self.b).computed_limit(holds);
             *most = limit.filter(|&limit| limit <= ITERATIONS.into()).map(|limit| limit as u32);
@@ -320,7 +325,7 @@ impl Lower<'_> {
             !(self.program[variable].storage == Storage::Local
                 && self.program[variable].at > repetition.start)
         });
-        let limit = if self.is_legacy { self.counting_uniform(repetition)? } else { None };
+        let limit = if self.is_legacy() { self.counting_uniform(repetition)? } else { None };
         let exit = self.b.begin_loop(self.lanes_of(&written));
         if repetition.unrolling == Unrolling::Never || self.options.prefer_flow_control {
             self.b.hint(Hint::Keep);
@@ -392,7 +397,7 @@ impl Lower<'_> {
                 self.t.marks.cut_short.extend(first_overrun.map(|iterations| (id, iterations)));
                 fail!(
                     at,
-                    3511,
+                    CannotUnroll,
                     "unable to unroll loop: it does not appear to end within {ITERATIONS} iterations"
                 );
             }

@@ -6,7 +6,7 @@ pub(crate) use linear::*;
 
 use super::{Call, Lower, Parts};
 use crate::fault::Result;
-use crate::tree::Operator;
+use crate::syntax::Operator;
 use crate::types::Base;
 use dxshift_ir::{Flags, Op, Value};
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_2, PI};
@@ -342,7 +342,10 @@ pub(crate) fn colour_to_bytes(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let colour = lower.b.swizzle(colour, [2, 1, 0, 3]);
     let scaled = lower.scale(colour, 255.0 + 1.0 / 512.0);
     // In Direct3D 9, FXC trusts that the colour was made of bytes, and cuts off no fraction.
-    let bytes =
-        if lower.is_legacy { scaled } else { lower.convert_value(scaled, Base::Float, Base::Int) };
+    let bytes = if lower.is_legacy() {
+        scaled
+    } else {
+        lower.convert_value(scaled, Base::Float, Base::Int)
+    };
     Ok(lower.parts(bytes))
 }

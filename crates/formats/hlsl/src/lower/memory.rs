@@ -101,7 +101,7 @@ impl Lower<'_> {
                 let value = self.b.bitcast(halves, Scalar::F64.times(1));
                 return self.b.lane(value, 0);
             }
-            Scalar::Bool if self.is_legacy => self.convert_value(loaded, Base::Float, base),
+            Scalar::Bool if self.is_legacy() => self.convert_value(loaded, Base::Float, base),
             _ => self.b.reinterpret(loaded, to),
         };
         self.b.lane(value, lane)
@@ -258,7 +258,7 @@ impl Lower<'_> {
                 require!(
                     is_own,
                     self.at,
-                    3668,
+                    SharedStoreIndex,
                     "stores to group-shared memory for {} must be indexed by SV_GroupIndex",
                     self.profile
                 );
@@ -292,7 +292,7 @@ impl Lower<'_> {
                 require!(
                     is_whole,
                     self.at,
-                    4596,
+                    PartialTexelStore,
                     "typed UAV stores must write all declared components"
                 );
                 if self.holds_already(handle, coordinate, &lanes(&cells)) {
@@ -311,7 +311,7 @@ impl Lower<'_> {
             Root::Nowhere => {}
             // Only a repeated attempt or a method that writes to a constant object comes here.
             _ if self.t.marks.count() > self.frame.marks => {}
-            _ => fail!(self.at, 3025, "l-value specifies const object"),
+            _ => fail!(self.at, NotWritable, "l-value specifies const object"),
         }
         Ok(())
     }

@@ -46,9 +46,9 @@ impl Lower<'_> {
         }
         self.locate(at, Base::Int);
         require!(
-            !self.is_legacy || !matches!(method.does, Does::Length),
+            !self.is_legacy() || !matches!(method.does, Does::Length),
             at,
-            3548,
+            LengthInProfile,
             "{} has no Length",
             self.profile
         );
@@ -171,7 +171,7 @@ impl Lower<'_> {
         require!(
             agrees,
             self.at,
-            4595,
+            CounterDirections,
             "a buffer may increment or decrement its counter, but not both"
         );
         self.b.module.interface.resources[resource].counter |= self.b.is_reachable();

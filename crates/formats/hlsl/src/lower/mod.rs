@@ -37,12 +37,14 @@ pub(crate) use call::Call;
 pub(crate) use entry::Entry;
 
 use crate::Options;
+use crate::check::Evaluate;
+use crate::code::Code;
 use crate::fault::{At, Fault, Result, fail, require};
 use crate::source::Sources;
 use crate::symbol::Symbol;
 use crate::tree::{ExpressionId, FunctionId, LoopId, Program, VariableId};
 use crate::types::{Base, Type, Types};
-use dxshift_interface::{ErrorKind, Model, Profile, Stage, limits};
+use dxshift_interface::{Model, Profile, Stage, limits};
 use dxshift_ir::{Builder, Flags, Lane, Scalar, eval};
 use foldhash::{HashMap, HashSet};
 use place::Place;
@@ -122,6 +124,16 @@ pub(crate) struct Tables {
     pub warnings: Vec<Fault>,
 }
 
+/// What the code is lowered for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Shader,
+    /// Only a constant is wanted, so there are no resources and no inputs.
+    Constant,
+    /// The value of an effect's state, for which each uniform is a buffer of its own.
+    State,
+}
+
 pub(crate) struct Lower<'a> {
     program: &'a Program,
     types: &'a Types,
@@ -130,14 +142,7 @@ pub(crate) struct Lower<'a> {
     t: &'a mut Tables,
     pub b: &'a mut Builder,
     profile: Profile,
-    /// Whether integers are floats, as in Direct3D 9.
-    is_legacy: bool,
-    /// Whether only a constant is wanted, so that there are no resources and no inputs.
-    is_folding: bool,
-    /// Whether it is the value of an effect's state, for which each uniform is a buffer of its own.
-    is_state: bool,
-    /// Whether float arithmetic is lowered as precise, and how much of it stays so.
-    is_precise: bool,
+    purpose: Purpose,
     exactness: Exactness,
     /// The place of what is being lowered.
     at: At,
@@ -150,29 +155,31 @@ pub(crate) struct Lower<'a> {
     rolled: Vec<loops::Rolled>,
 }
 
-/// The bits of each number of an expression, as a literal holds them, if literals decide it.
-pub(crate) fn constant(
-    context: Context,
-    t: &mut Tables,
-    b: &mut Builder,
-    value: ExpressionId,
-) -> Result<Option<Vec<u64>>> {
-    b.begin_module();
-    b.module.denormals = dxshift_ir::Denormals::Preserve;
-    let mut lower = Lower::new(context, t, b, Profile::new(Stage::Pixel, Model::new(5, 0)));
-    lower.is_folding = true;
-    lower.begin_function(0);
-    let ty = context.program[value].ty;
-    match lower.expression(value) {
-        Ok(parts) if !context.program.types.content(ty).has_objects => {
-            Ok(lower.literal_bits(&parts, ty))
+/// Computes constant expressions by lowering them, as the builder folds all that it can.
+pub(crate) struct Evaluator<'a> {
+    pub sources: &'a Sources,
+    pub options: &'a Options,
+    pub tables: &'a mut Tables,
+    pub b: &'a mut Builder,
+}
+
+impl Evaluate for Evaluator<'_> {
+    fn constant(&mut self, program: &Program, value: ExpressionId) -> Result<Option<Vec<u64>>> {
+        self.b.begin_module();
+        self.b.module.denormals = dxshift_ir::Denormals::Preserve;
+        let context = Context { program, sources: self.sources, options: self.options };
+        let profile = Profile::new(Stage::Pixel, Model::new(5, 0));
+        let mut lower = Lower::new(context, self.tables, self.b, profile);
+        lower.purpose = Purpose::Constant;
+        lower.begin_function(0);
+        let ty = program[value].ty;
+        match lower.expression(value) {
+            Ok(parts) if !program.types.content(ty).has_objects => {
+                Ok(lower.literal_bits(&parts, ty))
+            }
+            Err(fault) if matches!(fault.code, Code::Limit | Code::DivisionByZero) => Err(fault),
+            _ => Ok(None),
         }
-        Err(fault)
-            if fault.kind == ErrorKind::Limit || fault.code == arithmetic::DIVISION_BY_ZERO =>
-        {
-            Err(fault)
-        }
-        _ => Ok(None),
     }
 }
 
@@ -193,10 +200,7 @@ impl<'a> Lower<'a> {
             t,
             b,
             profile,
-            is_legacy: profile.model.major < 4,
-            is_folding: false,
-            is_state: false,
-            is_precise: options.ieee_strict,
+            purpose: Purpose::Shader,
             exactness: if options.ieee_strict { Exactness::All } else { Exactness::Nothing },
             at: At::default(),
             depth: 0,
@@ -207,8 +211,28 @@ impl<'a> Lower<'a> {
         }
     }
 
+    /// Whether integers are floats, as in Direct3D 9.
+    #[inline]
+    fn is_legacy(&self) -> bool {
+        self.profile.model.major < 4
+    }
+
+    #[inline]
+    fn is_folding(&self) -> bool {
+        self.purpose == Purpose::Constant
+    }
+
+    /// Whether float arithmetic is lowered as precise.
+    #[inline]
+    fn is_precise(&self) -> bool {
+        self.exactness != Exactness::Nothing
+    }
+
     fn begin_function(&mut self, size_hint: usize) {
         self.b.begin_function(size_hint);
+        if self.is_folding() {
+            self.t.tables.clear();
+        }
         let t = &mut *self.t;
         for id in t.placed.drain(..) {
             t.places[id.0 as usize] = None;
@@ -219,9 +243,12 @@ impl<'a> Lower<'a> {
         t.originals.clear();
         t.spills.clear();
         t.resources.forget_values();
-        if self.is_folding {
-            t.tables.clear();
-        }
+    }
+
+    /// The bits of a constant. It takes the builder, so no module must be under way.
+    fn evaluate(&mut self, value: ExpressionId) -> Result<Option<Vec<u64>>> {
+        Evaluator { sources: self.sources, options: self.options, tables: self.t, b: self.b }
+            .constant(self.program, value)
     }
 
     fn literal_bits(&self, parts: &[Lane], ty: Type) -> Option<Vec<u64>> {
@@ -258,7 +285,7 @@ impl<'a> Lower<'a> {
     pub fn scalar(&self, base: Base) -> Scalar {
         match base {
             Base::Bool => Scalar::Bool,
-            _ if self.is_legacy => Scalar::F32,
+            _ if self.is_legacy() => Scalar::F32,
             Base::Double => Scalar::F64,
             _ if base.is_float() => Scalar::F32,
             _ => Scalar::I32,
@@ -271,7 +298,7 @@ impl<'a> Lower<'a> {
         self.at = at;
         self.b.origin = self.sources.tokens[at.0 as usize].offset;
         self.b.precision = Flags::empty();
-        self.b.precision.set(Flags::PRECISE, self.is_precise && base.is_float());
+        self.b.precision.set(Flags::PRECISE, self.is_precise() && base.is_float());
     }
 
     #[inline]
@@ -306,7 +333,7 @@ impl<'a> Lower<'a> {
 
     pub fn require_model(&self, since: u8, what: &str) -> Result<()> {
         if self.model() < since {
-            fail!(self.at, 4532, "cannot map {what} to the {} instruction set", self.profile);
+            fail!(self.at, CannotMap, "cannot map {what} to the {} instruction set", self.profile);
         }
         Ok(())
     }

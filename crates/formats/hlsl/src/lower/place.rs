@@ -3,7 +3,8 @@
 use super::{Lower, Parts};
 use crate::fault::{Result, fail};
 use crate::layout::Packing;
-use crate::tree::{Expression, ExpressionId, Modifiers, Node, VariableId};
+use crate::syntax::Modifiers;
+use crate::tree::{Expression, ExpressionId, Node, VariableId};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Lane, Value, Variable};
 
@@ -104,7 +105,7 @@ impl Place {
 impl Lower<'_> {
     pub(super) fn packing(&self, root: Root) -> Packing {
         match root {
-            Root::Uniform | Root::View(_) if self.is_legacy => Packing::Registers,
+            Root::Uniform | Root::View(_) if self.is_legacy() => Packing::Registers,
             Root::Uniform | Root::View(_) => Packing::Rows,
             Root::Buffer { .. } => Packing::Words,
             _ => Packing::Components,
@@ -182,7 +183,7 @@ impl Lower<'_> {
             {
                 Ok(Place { ty, ..place })
             }
-            _ => fail!(self.at, 4555, "cannot use casts on l-values"),
+            _ => fail!(self.at, CastAsTarget, "cannot use casts on l-values"),
         }
     }
 
@@ -259,7 +260,7 @@ impl Lower<'_> {
             .program
             .recast_numbers(argument)
             .is_some_and(|inner| matches!(self.program[inner].node, Node::Convert(_)));
-        self.convert(parts, cast, if is_renamed && self.is_legacy { cast } else { place.ty })
+        self.convert(parts, cast, if is_renamed && self.is_legacy() { cast } else { place.ty })
             .and_then(|parts| self.store(place, &parts))
     }
 }

@@ -4,7 +4,7 @@ use super::Lower;
 use super::place::Place;
 use crate::intrinsic::{Domain, Intrinsic};
 use crate::layout::Packing;
-use crate::tree::{Modifiers, Operator};
+use crate::syntax::{Modifiers, Operator};
 use crate::types::{Base, Type};
 use dxshift_ir::{Flags, Lane};
 
@@ -34,7 +34,7 @@ impl Lower<'_> {
     /// The flags of an instruction whose result is a `base`.
     #[inline]
     pub(super) fn narrowing(&self, base: Base) -> Flags {
-        Flags::of_precision(base.min_precision().filter(|_| !self.is_legacy))
+        Flags::of_precision(base.min_precision().filter(|_| !self.is_legacy()))
     }
 
     /// Makes what `lower` computes have the minimum precision of `base`, if it has one. Nothing

@@ -108,7 +108,7 @@ impl Lower<'_> {
         require!(
             is_allowed,
             variable.at,
-            3596,
+            UnboundedArray,
             "an unbounded array needs Shader Model 5.1 and /enable_unbounded_descriptor_tables"
         );
         for &class in &RegisterClass::ALL[..4] {
@@ -166,7 +166,12 @@ impl Lower<'_> {
             let stated = self.reservation(&declared.decorations.reservations, letter(class))?;
             let is_misplaced =
                 stated.is_none() && declared.decorations.reservations.iter().any(|it| it.applies);
-            require!(!is_misplaced, declared.at, 3530, "this buffer requires a '{class}' register");
+            require!(
+                !is_misplaced,
+                declared.at,
+                InvalidBinding,
+                "this buffer requires a '{class}' register"
+            );
             claims.push(buffer(Origin::Buffer(BufferId(id)), class, declared.at, stated));
         }
         for &id in
@@ -220,7 +225,7 @@ impl Lower<'_> {
         });
         fail!(
             At(rows.min().unwrap_or(0) as u32),
-            4000,
+            Uninitialized,
             "a variable is used without having been completely initialized"
         )
     }
@@ -314,7 +319,7 @@ impl Lower<'_> {
                 require!(
                     !is_misplaced,
                     claim.at,
-                    4509,
+                    RegisterClass,
                     "invalid register semantic: a '{class}' register is required"
                 );
                 continue;
@@ -322,7 +327,7 @@ impl Lower<'_> {
             require!(
                 stated.space == 0 || self.model() >= 51,
                 stated.at,
-                3591,
+                RegisterSyntax,
                 "register spaces need Shader Model 5.1"
             );
             let is_implied = class == RegisterClass::ConstantBuffer && self.model() < 51
@@ -335,7 +340,7 @@ impl Lower<'_> {
             require!(
                 !is_output,
                 stated.at,
-                4509,
+                RegisterClass,
                 "UAV registers live in the same name space as outputs, so they must be bound to at least u{targets}"
             );
             reserved.entry((class, stated.space)).or_default().take(stated.index, claim.count);
@@ -348,7 +353,7 @@ impl Lower<'_> {
             require!(
                 is_free,
                 stated.at,
-                4500,
+                OverlappingRegisters,
                 "overlapping register semantics: '{class}{}' is taken",
                 stated.index
             );
@@ -367,7 +372,7 @@ impl Lower<'_> {
             require!(
                 *first < u32::MAX,
                 claim.at,
-                4609,
+                NoRegisterLeft,
                 "no '{}' register is left after an unbounded array",
                 claim.class
             );
@@ -399,7 +404,7 @@ impl Lower<'_> {
             {
                 fail!(
                     self.at,
-                    4019,
+                    SharedRegister,
                     "multiple variables found with the same user-specified location, among them '{}'",
                     member.name
                 );

@@ -8,7 +8,8 @@ use super::place::{Place, Root};
 use crate::fault::{Result, fail, require};
 use crate::layout::Packing;
 use crate::object::Role;
-use crate::tree::{BufferId, Modifiers, VariableId};
+use crate::syntax::Modifiers;
+use crate::tree::{BufferId, VariableId};
 use crate::types::{Base, Object};
 use dxshift_interface::{
     ComponentType, Declared, Flavour, Layout, Member, Name, Register, RegisterClass, Resource,
@@ -98,13 +99,13 @@ impl Lower<'_> {
         require!(
             is_table || !place.dynamic.is_some(),
             self.at,
-            3512,
+            ComputedResourceIndex,
             "an index into resources or samplers must be a literal expression"
         );
         require!(
             is_table || self.model() >= 50,
             self.at,
-            3090,
+            ObjectInStruct,
             "{} does not allow textures or samplers to be members of compound types",
             self.profile
         );
@@ -121,21 +122,25 @@ impl Lower<'_> {
             .and_then(|number| self.t.resources.referents.get((number as usize).wrapping_sub(1)));
         let Some(&referent) = known else {
             self.unroll_enclosing(true);
-            fail!(self.at, 3538, "a resource or sampler must come from a literal expression")
+            fail!(
+                self.at,
+                ComputedResource,
+                "a resource or sampler must come from a literal expression"
+            )
         };
         Ok(referent)
     }
 
     pub(super) fn wiring_of(&mut self, lane: Lane) -> Result<u32> {
         let Referent::Wired(wiring) = self.referent(lane)? else {
-            fail!(self.at, 3538, "a stream must be a parameter of the entry point")
+            fail!(self.at, ComputedResource, "a stream must be a parameter of the entry point")
         };
         Ok(wiring)
     }
 
     pub(super) fn uniform_of(&mut self, lane: Lane) -> Result<(VariableId, u32, Value)> {
         let Referent::Uniform(variable, component, index) = self.referent(lane)? else {
-            fail!(self.at, 3538, "a resource is expected")
+            fail!(self.at, ComputedResource, "a resource is expected")
         };
         Ok((variable, component, index))
     }
@@ -180,7 +185,9 @@ impl Lower<'_> {
                 let field = self.types.fields(ty).iter().rfind(|field| {
                     field.offsets[0] <= component && self.types.components(field.ty) > 0
                 });
-                let Some(field) = field else { fail!(self.at, 3538, "a resource is expected") };
+                let Some(field) = field else {
+                    fail!(self.at, ComputedResource, "a resource is expected")
+                };
                 ty = field.ty;
                 component -= field.offsets[0];
                 name = format_name!("{name}.{}", self.name(field.name));
@@ -190,7 +197,7 @@ impl Lower<'_> {
 
     pub(super) fn reflected_name(&self, variable: VariableId) -> Name {
         let is_marked =
-            self.is_legacy && self.program[variable].storage == crate::tree::Storage::Parameter;
+            self.is_legacy() && self.program[variable].storage == crate::tree::Storage::Parameter;
         format_name!(
             "{}{}",
             if is_marked { "$" } else { "" },
@@ -216,7 +223,7 @@ impl Lower<'_> {
     fn describe_object(&mut self, variable: VariableId, component: u32) -> Result<Resource> {
         let (object, name) = self.object_at(variable, component)?;
         let Some((kind, class)) = object.kind.resource() else {
-            fail!(self.at, 4532, "a shader cannot use a {}", object.kind.name)
+            fail!(self.at, CannotMap, "a shader cannot use a {}", object.kind.name)
         };
         let mut resource = Resource::new(kind, Register::new(class, 0))
             .with_name(name)
@@ -243,7 +250,7 @@ impl Lower<'_> {
                 require!(
                     (1..=2048).contains(&resource.size),
                     self.at,
-                    4599,
+                    ElementSize,
                     "structured buffer elements must have from 1 to 2048 bytes"
                 );
                 let element = member(Packing::Words, "$Element".into()).with_size(resource.size);
@@ -316,7 +323,7 @@ impl Lower<'_> {
         require!(
             !dynamic.is_some(),
             self.at,
-            3512,
+            ComputedResourceIndex,
             "sampler array index must be a literal expression"
         );
         let mut name = self.object_at(variable, component)?.1;
@@ -328,7 +335,13 @@ impl Lower<'_> {
             let (object, other_name) = self.object_at(other, position)?;
             name = format_name!("{name}+{other_name}");
             kind = object.kind.view().unwrap_or_default();
-            require!(!kind.is_array(), self.at, 4532, "{} has no texture arrays", self.profile);
+            require!(
+                !kind.is_array(),
+                self.at,
+                CannotMap,
+                "{} has no texture arrays",
+                self.profile
+            );
             origins = [true, false].map(|is_texture| {
                 Origin::Pair([(variable, component), (other, position)], is_texture)
             });
@@ -337,13 +350,18 @@ impl Lower<'_> {
         let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
         let view = view.with_name(name.clone()).with_declared(Declared::default().with_lanes(4));
         let view = self.resource(origins[0], |_| Ok(view))?;
-        let is_apart = texture.is_some() || self.is_legacy;
+        let is_apart = texture.is_some() || self.is_legacy();
         let (key, dimension) =
             if is_apart { (origins[0], kind) } else { (Origin::Combined(variable, 0), bound) };
         let is_consistent =
             *self.t.resources.dimensions.entry(key).or_insert(dimension) == dimension;
-        require!(is_consistent, self.at, 4539, "sampler mismatch: sampler used inconsistently");
-        if !self.is_legacy {
+        require!(
+            is_consistent,
+            self.at,
+            SamplerMismatch,
+            "sampler mismatch: sampler used inconsistently"
+        );
+        if !self.is_legacy() {
             return Ok([self.b.handle(view, Value::NONE, false), self.handle(sampler)?]);
         }
         let state = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0))
@@ -356,7 +374,7 @@ impl Lower<'_> {
     pub(super) fn poison(&mut self, base: Base) -> Lane {
         let scalar = self.scalar(base);
         let stand_in = Resource::new(ResourceKind::ConstantBuffer, Register::default());
-        let resource = (scalar.bits() == 32 && !self.is_folding)
+        let resource = (scalar.bits() == 32 && !self.is_folding())
             .then(|| self.resource(Origin::Poison, |_| Ok(stand_in)).ok())
             .flatten();
         let Some(resource) = resource else { return Lane::UNDEFINED };

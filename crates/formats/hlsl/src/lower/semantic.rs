@@ -38,7 +38,7 @@ fn reading(stage: Stage, side: Side, value: SystemValue) -> Option<Reading> {
 impl Lower<'_> {
     /// Settles the system value of an element that has its semantic and index.
     pub(super) fn interpret(&self, side: Side, varying: &mut Varying, at: At) -> Result<Reading> {
-        if self.is_legacy {
+        if self.is_legacy() {
             return self.interpret_legacy(side, varying, at);
         }
         let stage = self.profile.stage;
@@ -70,7 +70,13 @@ impl Lower<'_> {
                 .then_some(Reading::Plain),
         };
         let Some(found) = found else {
-            fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
+            fail!(
+                at,
+                InvalidSemantic,
+                "invalid {} {side} semantic '{}'",
+                self.profile,
+                varying.semantic
+            )
         };
         varying.system_value = value.filter(|_| found != Reading::Plain);
         let is_number_of_thread =
@@ -78,7 +84,7 @@ impl Lower<'_> {
         require!(
             !is_number_of_thread,
             at,
-            4555,
+            SemanticType,
             "the type of '{}' must be integral",
             varying.semantic
         );
@@ -89,7 +95,7 @@ impl Lower<'_> {
         require!(
             !is_distance || varying.component.is_float(),
             at,
-            4576,
+            Signature,
             "the type of '{varying}' must be float"
         );
         let last_index = match varying.system_value {
@@ -101,7 +107,7 @@ impl Lower<'_> {
         require!(
             varying.index <= last_index,
             at,
-            4502,
+            InvalidSemantic,
             "invalid {} {side} semantic '{varying}'",
             self.profile
         );
@@ -139,7 +145,13 @@ impl Lower<'_> {
             _ => Some(None),
         };
         let Some(value) = found else {
-            fail!(at, 4502, "invalid {} {side} semantic '{}'", self.profile, varying.semantic)
+            fail!(
+                at,
+                InvalidSemantic,
+                "invalid {} {side} semantic '{}'",
+                self.profile,
+                varying.semantic
+            )
         };
         varying.system_value = value;
         varying.semantic = value.map_or(name, |value| value.name()).into();

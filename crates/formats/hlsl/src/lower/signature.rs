@@ -2,8 +2,10 @@
 //! packs them.
 
 use super::Lower;
+use crate::code::Code;
 use crate::fault::{At, Result, fail, require};
-use crate::tree::{Modifiers, Semantic};
+use crate::syntax::Modifiers;
+use crate::tree::Semantic;
 use crate::types::{Base, Numeric, Type};
 use dxshift_interface::packing::{FxcPacker, Part};
 use dxshift_interface::system_values::Reading;
@@ -93,7 +95,7 @@ impl Lower<'_> {
         require!(
             !self.types.content(ty).has_objects,
             port.at,
-            3502,
+            InputSemantic,
             "'{}': inputs and outputs cannot contain resources",
             port.name
         );
@@ -134,19 +136,20 @@ impl Lower<'_> {
         wires: &mut Vec<Wire>,
     ) -> Result<()> {
         let Some(Semantic { name, at }) = port.semantic else {
-            let code = if port.side == Side::Input { 3502 } else { 3503 };
+            let code =
+                if port.side == Side::Input { Code::InputSemantic } else { Code::OutputSemantic };
             fail!(
                 port.at,
-                code,
+                { code },
                 "{} '{}' missing semantics",
                 if port.side == Side::Input { "input parameter" } else { "output" },
                 port.name
             )
         };
         require!(
-            numeric.base != Base::Double || self.is_legacy,
+            numeric.base != Base::Double || self.is_legacy(),
             at,
-            4502,
+            InvalidSemantic,
             "a double cannot be an input or output"
         );
         let text = self.name(name);
@@ -160,9 +163,9 @@ impl Lower<'_> {
             let index = next.unwrap_or(stated);
             *next = Some(index.wrapping_add(1));
             let component =
-                if self.is_legacy { ComponentType::Float32 } else { numeric.base.component() };
+                if self.is_legacy() { ComponentType::Float32 } else { numeric.base.component() };
             let mask = (1 << lanes) - 1;
-            let min_precision = numeric.base.min_precision().filter(|_| !self.is_legacy);
+            let min_precision = numeric.base.min_precision().filter(|_| !self.is_legacy());
             let mut varying = Varying::default()
                 .with_semantic(stem.into())
                 .with_index(index)
@@ -173,7 +176,7 @@ impl Lower<'_> {
             let reading = self.interpret(port.side, &mut varying, at)?;
             let is_position = varying.system_value == Some(SystemValue::Position);
 
-            let base = if self.is_legacy { Base::Float } else { numeric.base };
+            let base = if self.is_legacy() { Base::Float } else { numeric.base };
             varying.interpolation = interpolation(
                 port.modifiers | if is_centroid { Modifiers::CENTROID } else { Modifiers::empty() },
                 base,
@@ -256,15 +259,15 @@ impl Lower<'_> {
         };
         let is_read = element.side == Side::Input
             || (element.side, self.profile.stage) == (Side::Patch, Stage::Domain);
-        require!(is_read, at, 4503, "output {new} used more than once");
+        require!(is_read, at, DuplicateOutput, "output {new} used more than once");
         let Element { varying: known, is_row_major, .. } = &mut elements[twin];
         let is_alike = known.component.is_float() == new.component.is_float()
             && *is_row_major == element.is_row_major;
-        let agrees = self.is_legacy || is_alike && known.mask == new.mask;
+        let agrees = self.is_legacy() || is_alike && known.mask == new.mask;
         require!(
             agrees,
             at,
-            3536,
+            DuplicateInput,
             "duplicated input semantics can't change type, size, or layout ('{new}')"
         );
         known.mask |= new.mask;
@@ -282,22 +285,22 @@ impl Lower<'_> {
             *side == Side::Input || self.profile.stage == Stage::Domain && *side == Side::Patch;
         let may_be_short = varying.lanes() < lanes.into() && value != SystemValue::Position;
         let has_lanes =
-            varying.lanes() == lanes.into() || is_read && (may_be_short || self.is_legacy);
+            varying.lanes() == lanes.into() || is_read && (may_be_short || self.is_legacy());
         require!(
             has_lanes,
             *at,
-            4540,
+            SemanticLanes,
             "{} must have {lanes} component{}",
             value.name(),
             if lanes > 1 { "s" } else { "" }
         );
-        let is_free = self.is_legacy
+        let is_free = self.is_legacy()
             || value == SystemValue::IsFrontFace
             || *reading == Reading::Apart && is_read;
         require!(
             is_free || varying.component.is_float() == component.is_float(),
             *at,
-            4555,
+            SemanticType,
             "invalid type used for '{}' semantics",
             value.name()
         );
@@ -314,7 +317,11 @@ impl Lower<'_> {
     fn place_element(&self, element: &mut Element, packer: &mut FxcPacker) -> Result<()> {
         let varying = &mut element.varying;
         let Some(place) = packer.place(varying, element.part) else {
-            fail!(element.at, 4576, "{varying} must come before SV_IsFrontFace and SV_SampleIndex")
+            fail!(
+                element.at,
+                Signature,
+                "{varying} must come before SV_IsFrontFace and SV_SampleIndex"
+            )
         };
         varying.register = Some(place.register as u32);
         varying.mask <<= place.lane;
@@ -323,7 +330,7 @@ impl Lower<'_> {
 
     /// Gives the elements their registers, and declares them.
     pub(super) fn declare_elements(&mut self, elements: &mut [Element]) -> Result<()> {
-        let new_packer = if self.is_legacy { FxcPacker::without_sharing } else { FxcPacker::new };
+        let new_packer = if self.is_legacy() { FxcPacker::without_sharing } else { FxcPacker::new };
         let mut packers = std::collections::BTreeMap::new();
         for element in elements.iter_mut().filter(|element| !element.is_apart()) {
             if element.varying.system_value == Some(SystemValue::Target) {
@@ -349,7 +356,7 @@ impl Lower<'_> {
             if (self.profile.stage, element.side) != (Stage::Pixel, Side::Input) {
                 varying.interpolation = Interpolation::Undefined;
             }
-            if self.is_legacy && varying.register.is_some() {
+            if self.is_legacy() && varying.register.is_some() {
                 varying.mask = 15;
             }
             // A domain shader's own system values are inputs, though its other parameters are patch

@@ -41,11 +41,15 @@ impl<'a> Lower<'a> {
             None
         };
         let Some(text) = text else {
-            fail!(attribute.at, 3084, "cannot match attribute {name}: one string is expected")
+            fail!(
+                attribute.at,
+                EntryAttribute,
+                "cannot match attribute {name}: one string is expected"
+            )
         };
         read(&text)
             .map(Some)
-            .ok_or_else(|| fault!(attribute.at, 3084, "{text:?} is not a valid {name}"))
+            .ok_or_else(|| fault!(attribute.at, EntryAttribute, "{text:?} is not a valid {name}"))
     }
 
     /// The numbers of an attribute.
@@ -61,26 +65,21 @@ impl<'a> Lower<'a> {
         require!(
             arguments.len() == N,
             attribute.at,
-            3084,
+            EntryAttribute,
             "cannot match attribute {name}: {N} parameters are expected"
         );
         for (number, &argument) in numbers.iter_mut().zip(arguments) {
-            let context = super::Context {
-                program: self.program,
-                sources: self.sources,
-                options: self.options,
-            };
             let base = self.program[argument]
                 .ty
                 .numeric()
                 .filter(|it| it.form == crate::types::Form::Scalar)
                 .map(|it| it.base);
-            let known = super::constant(context, self.t, self.b, argument)?
-                .zip(base.filter(|base| !are_whole || !base.is_float()));
+            let known =
+                self.evaluate(argument)?.zip(base.filter(|base| !are_whole || !base.is_float()));
             let Some((bits, base)) = known else {
                 fail!(
                     attribute.at,
-                    3084,
+                    EntryAttribute,
                     "cannot match attribute {name}: literal numbers are expected"
                 )
             };
@@ -99,7 +98,7 @@ impl<'a> Lower<'a> {
         require!(
             count >= 0.0 && range.contains(&(count as u32)),
             at,
-            4589,
+            AttributeRange,
             "{name} must be between {} and {}",
             range.start(),
             range.end()
@@ -109,8 +108,9 @@ impl<'a> Lower<'a> {
 
     /// It ends any function in the builder.
     pub(super) fn execution(&mut self, function: &'a Function) -> Result<Execution> {
-        let missing =
-            |name: &str| fault!(function.at, 3084, "the entry point needs the attribute '{name}'");
+        let missing = |name: &str| {
+            fault!(function.at, EntryAttribute, "the entry point needs the attribute '{name}'")
+        };
         let mut execution = Execution::default();
         match self.profile.stage {
             Stage::Pixel => {
@@ -127,13 +127,13 @@ impl<'a> Lower<'a> {
                 require!(
                     fits,
                     at,
-                    3655,
+                    ThreadGroup,
                     "the product of the arguments of numthreads must be between 1 and {most}"
                 );
                 require!(
                     sizes[2] as u32 <= deepest,
                     at,
-                    3655,
+                    ThreadGroup,
                     "the final dimension of numthreads must be at most {deepest}"
                 );
                 execution.thread_group = sizes.map(|size| size as u32);
@@ -169,7 +169,12 @@ impl<'a> Lower<'a> {
                 self.numbers(function, "maxtessfactor", false)?.map(|([most], _)| most as f32);
             let is_isoline = execution.domain == Some(dxshift_interface::Domain::Isoline);
             let fits = output.is_some_and(|it| it as u32 == 1 || (it as u32 == 2) == is_isoline);
-            require!(fits, function.at, 3672, "the output topology does not fit the domain");
+            require!(
+                fits,
+                function.at,
+                TessellationTopology,
+                "the output topology does not fit the domain"
+            );
         }
         Ok(execution)
     }

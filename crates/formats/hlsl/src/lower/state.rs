@@ -1,8 +1,8 @@
 //! What an effect needs besides its shaders: the layout of its buffers, and the expressions of its
 //! states.
 
-use super::Lower;
 use super::resource::Origin;
+use super::{Lower, Purpose};
 use crate::fault::{Result, require};
 use crate::layout::Packing;
 use crate::tree::{ExpressionId, VariableId};
@@ -24,7 +24,7 @@ impl Lower<'_> {
     /// own, and each register of its value is an output.
     pub fn state_expression(&mut self, value: ExpressionId) -> Result<()> {
         self.lay_out_uniforms(&[])?;
-        self.is_state = true;
+        self.purpose = Purpose::State;
         self.t.marks = Default::default();
         for attempt in 1.. {
             let marks = self.t.marks.count();
@@ -40,7 +40,7 @@ impl Lower<'_> {
                 "unrolling does not settle within {ATTEMPTS} attempts"
             );
         }
-        let packing = if self.is_legacy { Packing::Registers } else { Packing::Rows };
+        let packing = if self.is_legacy() { Packing::Registers } else { Packing::Rows };
         for (resource, &origin) in self.t.resources.origins.iter().enumerate() {
             let Origin::Constants(id, _) = origin else { continue };
             let ty = self.program[id].ty;
@@ -81,7 +81,7 @@ impl Lower<'_> {
             Limit,
             "a state's value takes more than {most} registers"
         );
-        let is_float = self.is_legacy
+        let is_float = self.is_legacy()
             || self.types.innermost(ty).0.numeric().is_some_and(|it| it.base.is_float());
         let component = if is_float { ComponentType::Float32 } else { ComponentType::Uint32 };
         for row in 0..rows {

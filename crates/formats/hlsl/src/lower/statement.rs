@@ -59,7 +59,7 @@ impl Lower<'_> {
         require!(
             self.profile.stage == Stage::Pixel,
             self.at,
-            4532,
+            CannotMap,
             "only a pixel shader can discard"
         );
         if self.b.code().splat_bits(condition) != Some(0) {

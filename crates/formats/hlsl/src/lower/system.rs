@@ -13,7 +13,7 @@ use dxshift_interface::{Parameter, Stage, SystemValue};
 use dxshift_ir::{Barrier, Combine, Fineness, Flags, Inst, Lane, Op, Scalar, Type, Value};
 
 pub(crate) fn noise(lower: &mut Lower, _: &Call) -> Result<Parts> {
-    fail!(lower.at, 4532, "only a texture shader has noise")
+    fail!(lower.at, CannotMap, "only a texture shader has noise")
 }
 
 /// Only Microsoft's reference rasterizer prints messages.
@@ -85,7 +85,7 @@ pub(crate) fn add_wide(lower: &mut Lower, call: &Call) -> Result<Parts> {
     require!(
         call.result.count().is_multiple_of(2),
         lower.at,
-        3013,
+        NoOverload,
         "AddUint64 takes two or four components"
     );
     let [a, b] = [0, 1].map(|index| call.value(lower, index));
@@ -162,7 +162,7 @@ pub(crate) fn evaluate(lower: &mut Lower, call: &Call) -> Result<Parts> {
     require!(
         lower.profile.stage == Stage::Pixel,
         lower.at,
-        4532,
+        CannotMap,
         "only a pixel shader has {}",
         call.name
     );
@@ -189,12 +189,17 @@ fn evaluate_lane(lower: &mut Lower, lane: Lane, op: Op, place: Value) -> Result<
     require!(
         input.op == Op::LoadVarying,
         lower.at,
-        4590,
+        EvaluatedNonInput,
         "only an input itself can be evaluated at another place"
     );
     let is_position =
         lower.b.module.varying(input.varying()).system_value == Some(SystemValue::Position);
-    require!(!is_position, lower.at, 3673, "the position cannot be evaluated at another place");
+    require!(
+        !is_position,
+        lower.at,
+        EvaluatedPosition,
+        "the position cannot be evaluated at another place"
+    );
     let value = lower.b.emit(Inst::new(op, input.ty, [place]).with_varying(input.varying()));
     Ok(lower.b.lane(value, lane.index()))
 }
@@ -203,7 +208,7 @@ pub(crate) fn target_samples(lower: &mut Lower, call: &Call) -> Result<Parts> {
     require!(
         lower.profile.stage == Stage::Pixel,
         lower.at,
-        4532,
+        CannotMap,
         "only a pixel shader has {}",
         call.name
     );
@@ -235,7 +240,14 @@ pub(crate) fn barrier(lower: &mut Lower, call: &Call) -> Result<Parts> {
     };
     barrier.set(Barrier::THREADS, call.name.ends_with("Sync"));
     let is_allowed = lower.profile.stage == Stage::Compute || barrier == Barrier::DEVICE_MEMORY;
-    require!(is_allowed, lower.at, 3664, "{} does not support {}", lower.profile, call.name);
+    require!(
+        is_allowed,
+        lower.at,
+        FeatureInProfile,
+        "{} does not support {}",
+        lower.profile,
+        call.name
+    );
     lower
         .t
         .barriers
@@ -250,7 +262,7 @@ pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
     require!(
         lower.model() >= 50,
         at,
-        3660,
+        AtomicInProfile,
         "{} does not support interlocked operations",
         lower.profile
     );
@@ -280,7 +292,7 @@ pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
             require!(
                 is_word,
                 at,
-                3681,
+                AtomicType,
                 "interlocked operations work only on resources of scalar int or uint data"
             );
             lower.atomic(Op::AtomicTexel, combine, &[handle, coordinate, value, comparand])
@@ -296,7 +308,7 @@ pub(crate) fn atomic(lower: &mut Lower, call: &Call) -> Result<Parts> {
             }
         }
         Root::Nowhere => value,
-        _ => fail!(at, 3669, "interlocked targets must be groupshared or UAV elements"),
+        _ => fail!(at, AtomicTarget, "interlocked targets must be groupshared or UAV elements"),
     };
     if let Some(&original) = call.arguments.get(count + 1) {
         let old = lower.b.reinterpret(old, lower.scalar(target.base));

@@ -23,12 +23,12 @@ impl Lower<'_> {
         require!(
             self.profile.stage == Stage::Pixel,
             self.at,
-            4532,
+            CannotMap,
             "cannot map a gradient to the {} instruction set",
             self.profile
         );
 
-        if self.is_legacy {
+        if self.is_legacy() {
             self.unroll_for_gradient();
         }
         Ok(())
@@ -64,13 +64,13 @@ impl Lower<'_> {
         require!(
             !code[offset].is_constant(),
             self.at,
-            4566,
+            TexelOffset,
             "offset texture instructions must take an offset from -8 to 7"
         );
         require!(
             self.unroll_enclosing(true),
             self.at,
-            4566,
+            TexelOffset,
             "offset texture instructions must take an offset that is a literal"
         );
         Ok(Value::NONE)
@@ -88,7 +88,7 @@ impl Lower<'_> {
     ) -> Result<(Parts, Value)> {
         let mut operands = TextureOperands::default();
         let mut offsets = SmallVec::<[Value; 4]>::new();
-        if !self.is_legacy {
+        if !self.is_legacy() {
             operands.texture = self.handle(object)?;
         }
         for (argument, parts, base) in arguments {
@@ -98,7 +98,7 @@ impl Lower<'_> {
             );
             let value = if is_number { self.vector(parts, *base) } else { Value::NONE };
             match argument {
-                Argument::Sampler if self.is_legacy => {
+                Argument::Sampler if self.is_legacy() => {
                     [operands.texture, operands.sampler] =
                         self.combined(parts[0], Some(object), None)?;
                 }
@@ -133,7 +133,7 @@ impl Lower<'_> {
         require!(
             !is_integer || matches!(op, Op::Fetch | Op::Gather | Op::QueryLevel),
             self.at,
-            4582,
+            SampleOfIntegers,
             "cannot sample from non-floating point texture formats"
         );
         let gives_texel = op != Op::QueryLevel && !operands.reference.is_some();
@@ -183,7 +183,7 @@ impl Lower<'_> {
         if op.effect() == dxshift_ir::Effect::Derivative {
             self.note_gradient()?;
         }
-        if self.is_legacy {
+        if self.is_legacy() {
             let since = match op {
                 Op::SampleLevel => 30,
                 Op::SampleGradient if self.profile.stage == Stage::Pixel => 21,
@@ -207,11 +207,11 @@ impl Lower<'_> {
 
 /// `tex2D` and its kin.
 pub(crate) fn legacy_texture(lower: &mut Lower, call: &Call) -> Result<Parts> {
-    let is_allowed = lower.is_legacy || lower.options.backward_compatible;
+    let is_allowed = lower.is_legacy() || lower.options.backward_compatible;
     require!(
         is_allowed,
         lower.at,
-        3523,
+        LegacyIntrinsic,
         "DX9-style intrinsics are disabled when not in dx9 compatibility mode"
     );
     let (kind, form) = match call.name.as_bytes()[3] {
@@ -238,7 +238,7 @@ pub(crate) fn legacy_texture(lower: &mut Lower, call: &Call) -> Result<Parts> {
         }
         _ => {}
     }
-    if kind == ResourceKind::Texture1D && !lower.is_legacy {
+    if kind == ResourceKind::Texture1D && !lower.is_legacy() {
         let [half, zero] = [0.5, 0.0].map(|number| lower.b.float(Scalar::F32.times(1), number));
         operands.coordinate = lower.b.concatenate(&[operands.coordinate, half]);
         operands.set_gradients(

@@ -53,7 +53,7 @@ impl Lower<'_> {
         require!(
             agrees,
             best.at,
-            4017,
+            SeveralRegisters,
             "cannot bind the same variable to multiple registers of one kind"
         );
         Ok(Some(best))
@@ -81,14 +81,7 @@ impl Lower<'_> {
         {
             own.members.entry(self.buffer_of(id)).or_default().push(id);
             if let Some(value) = self.program[id].initializer {
-                let context = super::Context {
-                    program: self.program,
-                    sources: self.sources,
-                    options: self.options,
-                };
-                own.defaults.extend(
-                    super::constant(context, self.t, self.b, value)?.map(|bits| (id, bits)),
-                );
+                own.defaults.extend(self.evaluate(value)?.map(|bits| (id, bits)));
             }
         }
         let mut buffers: Vec<_> = own.members.iter().collect();
@@ -116,7 +109,7 @@ impl Lower<'_> {
         require!(
             fits,
             at,
-            3530,
+            InvalidBinding,
             "register or offset bind c{}.{} not valid",
             offset / 4,
             ['x', 'y', 'z', 'w'][offset as usize % 4]
@@ -225,7 +218,7 @@ impl Lower<'_> {
         require!(
             rows <= most,
             at,
-            4600,
+            BufferSize,
             "the size of constant buffer {name} is {rows} 16-byte entries, which exceeds the maximum of {most}"
         );
         let member = |id: &VariableId| {
@@ -256,7 +249,7 @@ impl Lower<'_> {
             (_, owner) => owner.unwrap_or_default(),
         };
         self.t.uniforms.read.insert(id);
-        let is_alone = self.is_legacy || self.is_state;
+        let is_alone = self.is_legacy() || self.purpose == super::Purpose::State;
         let origin =
             if is_alone { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
         let resource = self.resource(origin, |lower| match origin {

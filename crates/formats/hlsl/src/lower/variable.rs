@@ -50,13 +50,13 @@ impl Lower<'_> {
                     Some(id),
                 )
             }
-            (Storage::Uniform, _) if !self.is_folding => {
+            (Storage::Uniform, _) if !self.is_folding() => {
                 Place::new(Root::Uniform, variable.ty, Some(id))
             }
-            (Storage::Shared, _) if !self.is_folding => self.shared(id)?,
+            (Storage::Shared, _) if !self.is_folding() => self.shared(id)?,
             _ => fail!(
                 self.at,
-                4000,
+                Uninitialized,
                 "variable '{}' is used before it has a value",
                 self.name(variable.name)
             ),
@@ -76,7 +76,7 @@ impl Lower<'_> {
             require!(
                 is_per_thread,
                 variable.at,
-                4588,
+                SharedLayout,
                 "group-shared data for {} must be an array with one element for each thread",
                 self.profile
             );

@@ -4,8 +4,8 @@ use super::Preprocessor;
 use crate::fault::{Result, fail, require};
 use crate::literal;
 use crate::symbol::Symbol;
+use crate::syntax::Operator;
 use crate::token::{Kind, Token};
-use crate::tree::Operator;
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self) -> Result<bool> {
@@ -13,7 +13,7 @@ impl Preprocessor<'_> {
         require!(
             end.kind == Kind::End,
             end,
-            1500,
+            DirectiveSyntax,
             "syntax error: unexpected token '{}'",
             self.text(end)
         );
@@ -28,7 +28,12 @@ impl Preprocessor<'_> {
             return Ok((test, next));
         }
         let (first, colon) = self.nested(next, |this| this.choice(counts && test != 0))?;
-        require!(colon.symbol == Symbol::COLON, colon, 1500, "syntax error: ':' is expected");
+        require!(
+            colon.symbol == Symbol::COLON,
+            colon,
+            DirectiveSyntax,
+            "syntax error: ':' is expected"
+        );
         let (second, next) = self.nested(next, |this| this.choice(counts && test == 0))?;
         Ok((if test != 0 { first } else { second }, next))
     }
@@ -46,7 +51,11 @@ impl Preprocessor<'_> {
             })?;
             left = match operator {
                 Operator::Divide | Operator::Remainder if right == 0 && counts => {
-                    fail!(next, 1503, "division by zero in preprocessor expression")
+                    fail!(
+                        next,
+                        DirectiveDividesByZero,
+                        "division by zero in preprocessor expression"
+                    )
                 }
                 Operator::Multiply => left.wrapping_mul(right),
                 Operator::Divide => left.checked_div(right).unwrap_or(0),
@@ -103,7 +112,7 @@ impl Preprocessor<'_> {
             _ => None,
         };
         let Some(value) = value else {
-            fail!(token, 1518, "invalid or unsupported integer constant expression")
+            fail!(token, DirectiveExpression, "invalid or unsupported integer constant expression")
         };
         Ok(value)
     }

@@ -42,13 +42,13 @@ impl Preprocessor<'_> {
             "line" => self.renumber()?,
             "error" => {
                 let text = self.rest_of_line();
-                fail!(hash, 0, "{}", self.sources.text[text].trim())
+                fail!(hash, Effect, "{}", self.sources.text[text].trim())
             }
             "pragma" => self.pragma(),
             other if self.options.unknown_directives != UnknownDirectives::Refuse => {
                 self.faults.warn(fault!(
                     name,
-                    1504,
+                    UnknownDirective,
                     "ignoring the unknown preprocessor command '{other}'"
                 ));
                 if self.options.unknown_directives == UnknownDirectives::Keep {
@@ -58,9 +58,9 @@ impl Preprocessor<'_> {
                 }
             }
             other => {
-                self.faults.soft_error(fault!(
+                self.faults.note(fault!(
                     name,
-                    1504,
+                    UnknownDirective,
                     "invalid preprocessor command '{other}'"
                 ));
             }
@@ -85,7 +85,7 @@ impl Preprocessor<'_> {
         require!(
             matches!(name.kind, Kind::Word | Kind::Path),
             name,
-            1500,
+            DirectiveSyntax,
             "syntax error: a macro's name is expected"
         );
         Ok(name)
@@ -105,7 +105,7 @@ impl Preprocessor<'_> {
             require!(
                 matches!(token.kind, Kind::Word | Kind::Path),
                 token,
-                1500,
+                DirectiveSyntax,
                 "syntax error: a parameter's name is expected"
             );
             parameters.entry(token.symbol).or_insert(Symbol(count));
@@ -114,7 +114,7 @@ impl Preprocessor<'_> {
             require!(
                 matches!(token.symbol, Symbol::COMMA | Symbol::CLOSE),
                 token,
-                1500,
+                DirectiveSyntax,
                 "syntax error: ',' or ')' is expected"
             );
         }
@@ -136,7 +136,12 @@ impl Preprocessor<'_> {
                 self.tables.bodies[body.clone()].iter().map(|&token| self.text(token))
             };
             if !texts(&self.tables.macros[earlier].body).eq(texts(&body)) {
-                self.faults.warn(fault!(name, 1519, "'{}': macro redefinition", self.text(name)));
+                self.faults.warn(fault!(
+                    name,
+                    MacroRedefined,
+                    "'{}': macro redefinition",
+                    self.text(name)
+                ));
             }
         }
         self.set_macro(
@@ -159,7 +164,7 @@ impl Preprocessor<'_> {
         let name = directive.text(&self.sources.text);
         let of_outer_files = self.outer.last().map_or(0, |outer| outer.1);
         let Some(open) = self.conditionals[of_outer_files..].last_mut() else {
-            self.faults.soft_error(fault!(directive, 1508, "unexpected #{name}"));
+            self.faults.note(fault!(directive, StrayDirective, "unexpected #{name}"));
             return Ok(true);
         };
         if name == "endif" {
@@ -167,7 +172,11 @@ impl Preprocessor<'_> {
             return Ok(true);
         }
         if open.has_else {
-            self.faults.soft_error(fault!(directive, 1513, "unexpected #{name} following #else"));
+            self.faults.note(fault!(
+                directive,
+                DirectiveAfterElse,
+                "unexpected #{name} following #else"
+            ));
             return Ok(open.takes_else);
         }
         open.has_else = name == "else";
@@ -222,7 +231,7 @@ impl Preprocessor<'_> {
         require!(
             token.kind == Kind::String,
             token,
-            1500,
+            DirectiveSyntax,
             "syntax error: a file's name is expected"
         );
         while self.expanded()?.kind != Kind::End {}
@@ -233,7 +242,7 @@ impl Preprocessor<'_> {
         let (name, is_system) = self.included_name()?;
         self.end_directive();
         let Some(includer) = &self.options.includer else {
-            fail!(at, 1505, "no include handler is set, so '{name}' cannot be included")
+            fail!(at, NoIncluder, "no include handler is set, so '{name}' cannot be included")
         };
         let most = limits::INCLUDE_NESTING;
         require!(self.outer.len() < most, at, Limit, "includes nest deeper than {most}");
@@ -241,8 +250,9 @@ impl Preprocessor<'_> {
             self.names.push(self.options.file_name.clone());
         }
         let file = includer.open(Include { name: &name, is_system, parents: &self.names });
-        let file =
-            file.map_err(|error| fault!(at, 1507, "failed to open source file '{name}': {error}"))?;
+        let file = file.map_err(|error| {
+            fault!(at, IncludeNotFound, "failed to open source file '{name}': {error}")
+        })?;
         // Opening a file costs as much as many tokens.
         self.spend(256, at)?;
         if self.read_once.contains(&file.name) {
@@ -265,7 +275,7 @@ impl Preprocessor<'_> {
         let number = self.expanded()?;
         let name = self.expanded()?;
         let Ok(line) = self.text(number).parse() else {
-            fail!(number, 1500, "syntax error: a line's number is expected")
+            fail!(number, DirectiveSyntax, "syntax error: a line's number is expected")
         };
         let mut file_name = String::new();
         match name.kind {

@@ -91,9 +91,9 @@ impl Preprocessor<'_> {
         loop {
             let mut token = self.unexpanded_slowly()?;
             if token.kind == Kind::End {
-                self.faults.soft_error(fault!(
+                self.faults.note(fault!(
                     name,
-                    1515,
+                    OpenMacroCall,
                     "unexpected end of file in macro expansion"
                 ));
                 self.tables.pending.push(token);
@@ -126,9 +126,9 @@ impl Preprocessor<'_> {
             || count == 0 && arguments.len() == 1 && arguments[0].written.is_empty();
         if !fits {
             let given = arguments.len();
-            self.faults.soft_error(fault!(
+            self.faults.note(fault!(
                 name,
-                1516,
+                MacroArguments,
                 "the macro '{}' takes {count} arguments, not {given}",
                 self.text(name)
             ));

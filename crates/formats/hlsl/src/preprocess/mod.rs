@@ -169,7 +169,7 @@ impl Preprocessor<'_> {
                 }
                 _ => fail!(
                     Spot::Nowhere,
-                    3000,
+                    Syntax,
                     "{name:?} is not a macro that holds a root signature as a string"
                 ),
             }
@@ -222,12 +222,12 @@ impl Preprocessor<'_> {
     fn close_file(&mut self) -> bool {
         let outer = self.outer.pop();
         if let Some(open) = self.conditionals.drain(outer.map_or(0, |(_, open)| open)..).next() {
-            self.faults.soft_error(fault!(open.opener, 1502, "this #if has no #endif"));
+            self.faults.note(fault!(open.opener, OpenCondition, "this #if has no #endif"));
         }
         if let Some(start) = self.lexer.open_comment.take() {
-            self.faults.soft_error(fault!(
+            self.faults.note(fault!(
                 Spot::Text(start, start),
-                1001,
+                OpenComment,
                 "the comment does not end"
             ));
         }

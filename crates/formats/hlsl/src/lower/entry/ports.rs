@@ -5,7 +5,8 @@ use crate::lower::Lower;
 use crate::lower::precision::Exactness;
 use crate::lower::signature::{Element, Port, Wire, Wiring};
 use crate::object::Role;
-use crate::tree::{FunctionId, Modifiers, VariableId};
+use crate::syntax::Modifiers;
+use crate::tree::{FunctionId, VariableId};
 use crate::types::{Base, Object, Type};
 use dxshift_interface::{Domain, InputPrimitive, Side, Stage, SystemValue, Varying};
 use dxshift_ir::{Inst, Lane, Op, Scalar, Value, VaryingId};
@@ -88,7 +89,7 @@ impl Lower<'_> {
         require!(
             !has_result || !matches!(stage, Stage::Compute | Stage::Geometry),
             at,
-            3503,
+            OutputSemantic,
             "'{name}': a {stage} shader cannot return a value"
         );
         let mut outputs = self.wires(function.result, port, ports)?;
@@ -106,7 +107,7 @@ impl Lower<'_> {
             let Some((element, count, wiring)) = ports.patches[0] else {
                 fail!(
                     at,
-                    3680,
+                    PassThroughPatch,
                     "'{name}': a hull shader without a result needs an InputPatch to pass on"
                 )
             };
@@ -116,7 +117,7 @@ impl Lower<'_> {
         }
         let planes = self
             .attribute(function, "clipplanes")
-            .filter(|_| stage == Stage::Vertex && !self.is_legacy);
+            .filter(|_| stage == Stage::Vertex && !self.is_legacy());
         for index in 0..planes.map_or(0, |it| it.arguments.range().len().div_ceil(4)) {
             let lanes = planes.map_or(0, |it| it.arguments.range().len() - 4 * index).min(4);
             ports.distances.extend(self.add_clip_distances(
@@ -157,7 +158,7 @@ impl Lower<'_> {
                 require!(
                     is_allowed,
                     at,
-                    3500,
+                    Impossible,
                     "'{name}': a patch constant function cannot have uniform parameters"
                 );
                 return Ok(Binding::Uniform);
@@ -167,7 +168,7 @@ impl Lower<'_> {
                 require!(
                     stage == Stage::Geometry && modifiers.contains(Modifiers::IN | Modifiers::OUT),
                     at,
-                    3514,
+                    GeometryParameter,
                     "'{name}': a stream must be an inout parameter of a geometry shader"
                 );
                 let stream = ports.streams;
@@ -178,7 +179,7 @@ impl Lower<'_> {
                 require!(
                     stream < if self.model() < 50 { 1 } else { 4 } && are_points,
                     at,
-                    3514,
+                    GeometryParameter,
                     "'{name}': several streams need Shader Model 5 and points"
                 );
                 ports.streams += 1;
@@ -211,14 +212,14 @@ impl Lower<'_> {
                 require!(
                     agrees && array.length == vertices,
                     at,
-                    3514,
+                    GeometryParameter,
                     "'{name}': the array must have {vertices} elements for the one primitive"
                 );
             }
             require!(
                 [0, array.length].contains(&execution.input_vertices),
                 at,
-                3514,
+                GeometryParameter,
                 "'{name}': all input arrays must have one length"
             );
             execution.input_vertices = array.length;
@@ -228,7 +229,7 @@ impl Lower<'_> {
         require!(
             !modifiers.intersects(Modifiers::PRIMITIVE) || stage != Stage::Geometry,
             at,
-            3514,
+            GeometryParameter,
             "'{name}': a primitive must be an array"
         );
         let mut inputs = Vec::new();
@@ -246,7 +247,7 @@ impl Lower<'_> {
             require!(
                 !matches!(stage, Stage::Hull | Stage::Geometry) || inputs.iter().all(is_apart),
                 at,
-                4502,
+                InvalidSemantic,
                 "'{name}': this input must be in an array of vertices"
             );
         }
@@ -256,7 +257,7 @@ impl Lower<'_> {
             require!(
                 is_allowed,
                 at,
-                3500,
+                Impossible,
                 "'{name}': a {stage} shader cannot have output parameters"
             );
             outputs = self.wires(ty, Port { side: written, ..port }, ports)?;
@@ -283,21 +284,21 @@ impl Lower<'_> {
         require!(
             is_allowed,
             at,
-            3658,
+            PatchParameter,
             "'{name}': this function cannot have an {}",
             patch.kind.name
         );
         require!(
             !std::mem::replace(&mut seen[usize::from(is_output)], true),
             at,
-            3658,
+            PatchParameter,
             "'{name}': may only have one {} parameter",
             patch.kind.name
         );
         require!(
             patch.count <= 32,
             at,
-            4589,
+            AttributeRange,
             "maximum {} control point count (32) exceeded ({})",
             self.profile,
             patch.count
@@ -307,7 +308,7 @@ impl Lower<'_> {
             require!(
                 agrees,
                 at,
-                3659,
+                PatchType,
                 "'{name}': the patch constant function must use the control points of the main function"
             );
             return Ok(Binding::Vertices(wiring));
@@ -336,16 +337,16 @@ impl Lower<'_> {
             Stage::Geometry => require!(
                 interface.execution.input_primitive.is_some(),
                 self.at,
-                3514,
+                GeometryParameter,
                 "the entry point needs an input primitive"
             ),
-            Stage::Vertex if self.is_legacy => require!(
+            Stage::Vertex if interface.model.major < 4 => require!(
                 count(Side::Output, SystemValue::Position) == 1,
                 self.at,
-                4541,
+                UnwrittenPosition,
                 "a vertex shader must write all four components of POSITION"
             ),
-            Stage::Pixel if self.is_legacy => {
+            Stage::Pixel if interface.model.major < 4 => {
                 let targets = interface
                     .outputs
                     .iter()
@@ -356,7 +357,7 @@ impl Lower<'_> {
                 require!(
                     is_whole,
                     self.at,
-                    4530,
+                    UnwrittenColor,
                     "a pixel shader must write all four components of COLOR0, and of each colour up to its last"
                 );
             }
@@ -373,7 +374,7 @@ impl Lower<'_> {
                 require!(
                     given == wanted,
                     self.at,
-                    3670,
+                    TessellationFactors,
                     "the domain needs {} SV_TessFactor and {} SV_InsideTessFactor",
                     wanted.0,
                     wanted.1
@@ -400,7 +401,7 @@ impl Lower<'_> {
             require!(
                 distances <= 8,
                 self.at,
-                4576,
+                Signature,
                 "there are {distances} clip and cull distances; the limit is 8"
             );
             let words = stream.iter().map(Varying::lanes).sum::<usize>()
@@ -409,7 +410,7 @@ impl Lower<'_> {
             require!(
                 fits,
                 self.at,
-                8000,
+                Validation,
                 "maxvertexcount vertices have {words} components; the limit is 1024"
             );
         }
@@ -436,13 +437,13 @@ impl Lower<'_> {
             if !read.contains(&element.id) {
                 self.b.module.interface.signature_mut(element.id.side())[element.id.index()].used =
                     0;
-            } else if self.is_legacy
+            } else if self.is_legacy()
                 && self.profile.stage == Stage::Pixel
                 && !self.is_readable(&element.varying)
             {
                 fail!(
                     element.at,
-                    4502,
+                    InvalidSemantic,
                     "invalid {} input semantic '{}'",
                     self.profile,
                     element.varying
@@ -459,7 +460,7 @@ impl Lower<'_> {
         require!(
             !is_refused,
             self.at,
-            8000,
+            Validation,
             "with a conservative depth, SV_Position must be centroid or sample"
         );
         self.b
@@ -484,21 +485,21 @@ impl Lower<'_> {
             if self.b.type_of(value).scalar() == Scalar::F32 { Base::Float } else { Base::Uint };
         value = match system {
             Some(SystemValue::IsFrontFace)
-                if base.is_float() || self.is_legacy && base != Base::Bool =>
+                if base.is_float() || self.is_legacy() && base != Base::Bool =>
             {
                 let is_front = self.b.reinterpret(value, Scalar::Bool);
                 let [front, back] =
                     [1.0, -1.0].map(|sign| self.b.float(dxshift_ir::Type::F32, sign));
                 self.b.select(is_front, front, back)
             }
-            Some(SystemValue::Position) if self.is_legacy => {
+            Some(SystemValue::Position) if self.is_legacy() => {
                 let centre = self.b.constants(
                     Scalar::F32,
                     &[0.5_f32, 0.5, 0.0, 0.0].map(|it| it.to_bits().into()),
                 );
                 self.b.binary(Op::FSub, value, centre)
             }
-            _ if self.is_legacy && base != Base::Bool => value,
+            _ if self.is_legacy() && base != Base::Bool => value,
             _ => self.convert_value(value, from, base),
         };
         self.b.lane(value, lane.min(self.b.type_of(value).lanes() - 1))
@@ -532,17 +533,17 @@ impl Lower<'_> {
         if parts.contains(&Lane::UNDEFINED) && self.t.warnings.len() < 8 {
             self.t.warnings.push(*fault!(
                 self.at,
-                3578,
+                UnwrittenOutput,
                 "an output value is not completely initialized"
             ));
         }
-        for cell in cells.iter().filter(|cell| cell.3 == Lane::UNDEFINED && !self.is_legacy) {
+        for cell in cells.iter().filter(|cell| cell.3 == Lane::UNDEFINED && !self.is_legacy()) {
             let varying = self.b.module.varying(VaryingId(cell.0));
             let is_optional = matches!(varying.system_value, None | Some(SystemValue::Target));
             require!(
                 is_optional,
                 self.at,
-                4580,
+                PartialSystemValue,
                 "the system value {varying} must be written in full"
             );
         }
@@ -550,11 +551,11 @@ impl Lower<'_> {
             let id = VaryingId(element[0].0);
             let lanes = element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>();
             // As with FXC, an output that gets nothing is left alone.
-            if !self.is_legacy && lanes.iter().all(|&lane| lane == Lane::UNDEFINED) {
+            if !self.is_legacy() && lanes.iter().all(|&lane| lane == Lane::UNDEFINED) {
                 continue;
             }
             let mut value = self.vector(&lanes, element[0].2);
-            if self.is_legacy {
+            if self.is_legacy() {
                 value = self.convert_value(value, element[0].2, Base::Float);
             }
             let value = self.b.reinterpret(value, self.b.module.varying_type(id).scalar());
@@ -575,7 +576,7 @@ impl Lower<'_> {
         else {
             return Ok(());
         };
-        require!(position.len() == 4, planes.at, 3084, "clipplanes needs an SV_Position");
+        require!(position.len() == 4, planes.at, EntryAttribute, "clipplanes needs an SV_Position");
         let position = self.vector(position, Base::Float);
         let mut distances = Vec::new();
         for &plane in self.program.operands(planes.arguments) {
@@ -583,7 +584,7 @@ impl Lower<'_> {
                 .ty
                 .numeric()
                 .is_some_and(|it| it.base == Base::Float && it.count() == 4);
-            require!(is_plane, planes.at, 3084, "each of clipplanes must be a float4");
+            require!(is_plane, planes.at, EntryAttribute, "each of clipplanes must be a float4");
             let plane = self.value(plane)?;
             let distance = self.b.binary(Op::Dot, position, plane);
             distances.push(self.b.lane(distance, 0));

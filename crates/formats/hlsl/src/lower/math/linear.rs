@@ -2,7 +2,7 @@
 
 use crate::fault::Result;
 use crate::lower::{Call, Lower, Parts};
-use crate::tree::Operator;
+use crate::syntax::Operator;
 use crate::types::{Base, Form, Numeric};
 use dxshift_ir::{Lane, Op, Value};
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ fn sum(lower: &mut Lower, base: Base, terms: &[Value]) -> Result<Value> {
 }
 
 fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Result<Value> {
-    let is_zero = |lane: Lane| !lower.is_precise && lower.bits(lane) == Some(0);
+    let is_zero = |lane: Lane| !lower.is_precise() && lower.bits(lane) == Some(0);
     let (mut left, mut right): (Parts, Parts) = a
         .iter()
         .copied()
@@ -26,7 +26,8 @@ fn inner_product(lower: &mut Lower, base: Base, a: &[Lane], b: &[Lane]) -> Resul
     let is_scattered = |lanes: &[Lane]| {
         lanes.iter().any(|lane| lane.value() != lanes[0].value() && lower.bits(*lane).is_none())
     };
-    let keeps_zeros = lower.is_legacy && has_gap() && (is_scattered(&left) || is_scattered(&right));
+    let keeps_zeros =
+        lower.is_legacy() && has_gap() && (is_scattered(&left) || is_scattered(&right));
     if left.is_empty() || keeps_zeros {
         left = Parts::from_slice(a);
         right = Parts::from_slice(b);
@@ -241,6 +242,6 @@ pub(crate) fn dst(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let base = call.result.base;
     let product =
         lower.binary(Operator::Multiply, base, Numeric::scalar(base), &a[1..2], &b[1..2])?;
-    let one = lower.literal(crate::parse::convert_literal(1, Base::Int, base), base);
+    let one = lower.literal(crate::check::convert_literal(1, Base::Int, base), base);
     Ok(Parts::from_buf([one, product[0], a[2], b[3]]))
 }

@@ -77,7 +77,7 @@ fn inner_factors(lower: &mut Lower, call: &Call, partitioning: Partitioning) -> 
 
 pub(crate) fn tessellation_factors(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let Some(partitioning) = lower.b.module.interface.execution.partitioning else {
-        fail!(lower.at, 4532, "only a hull shader has {}", call.name)
+        fail!(lower.at, CannotMap, "only a hull shader has {}", call.name)
     };
     let raw = call.value(lower, 0);
     let edges = clamp(lower, partitioning, raw);
