@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const HELP: &str = "\
-Usage: fxc [OPTIONS] FILE      Options start with / or -, and a value may follow at once or apart.
+Usage: fxc [OPTIONS] FILE...   Options start with / or -, and a value may follow at once or apart.
 
   /T PROFILE     vs_1_1 to cs_5_1, fx_2_0 to fx_5_0, or rootsig_1_0 and rootsig_1_1
   /E NAME        the entry point (main), or the macro of a root signature
@@ -30,14 +30,17 @@ Usage: fxc [OPTIONS] FILE      Options start with / or -, and a value may follow
   /Qstrip_reflect, /Qstrip_debug, /Qstrip_priv, /Qstrip_rootsignature
   /enable_unbounded_descriptor_tables, /force_rootsig_ver PROFILE, /rootsig-define MACRO
   /setrootsignature FILE, /verifyrootsignature FILE, /extractrootsignature
+  /setprivate FILE, /getprivate FILE, /matchUAVs SHADER, /mergeUAVs SHADER
+  /Fd FILE       write an empty file, as there is no debug information
 
-Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Fd /Vd /Vi /Gpp /Cc /Ni /No /Lx
+Without effect: /Od /O0 /O1 /O2 /O3 /Op /Zi /Zss /Zsb /Vd /Vi /Gpp /Cc /Ni /No /Lx
 /res_may_alias /all_resources_bound
 ";
 
 /// Response files inside one another.
 const RESPONSE_NESTING: usize = 8;
 const BYTES_IN_A_ROW: usize = 6;
+const PRIVATE: Tag = Tag(*b"PRIV");
 
 enum Fault {
     Shader(dxshift::Error),
@@ -75,7 +78,7 @@ fn expand(argument: String, depth: usize, all: &mut Vec<String>) -> Result<(), F
             "{path}: response files nest deeper than {RESPONSE_NESTING}"
         )));
     }
-    let content = files::read(path.as_ref())?;
+    let content = files::read(path.replace('\\', "/").as_ref())?;
     // A byte order mark overrides the encoding, so UTF-16 is read too.
     let (text, ..) = encoding_rs::UTF_8.decode(&content);
     let words = hlsl::split_arguments(&text);
@@ -95,6 +98,12 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
         crate::ledger::protect(input);
     }
     command.options.hlsl.includer = command.options.hlsl.includer.map(crate::options::protecting);
+    if let Some(path) = &command.template {
+        let template = dxshift::reflect(&files::read(path.as_ref())?, &Default::default())?;
+        let views = template.interface.resources.iter().filter(|resource| resource.is_writable());
+        command.options.hlsl.view_registers =
+            views.map(|view| (view.name.to_string(), view.register.index)).collect();
+    }
     Ok(command)
 }
 
@@ -152,6 +161,11 @@ fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
             version,
             &options.hlsl,
         )?,
+        Task::Compile
+            if !is_loaded && options.profile.is_none() && options.hlsl.effect.is_none() =>
+        {
+            return Err(Fault::Other("HLSL needs a profile, such as /T ps_5_0".into()));
+        }
         Task::Compile if !is_loaded => dxshift::translate(&input, command.format(), options)?,
         _ => {
             let mut output = Output::default();
@@ -177,6 +191,7 @@ fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
     }
     // Direct3D 9 bytecode is no container, so it has no parts to strip.
     if command.set_root_signature.is_none()
+        && command.set_private.is_none()
         && (command.strip.is_empty() || !code.starts_with(b"DXBC"))
     {
         return Ok(code);
@@ -187,6 +202,9 @@ fn edit(command: &Command, mut code: Vec<u8>) -> Result<Vec<u8>, Fault> {
     }
     for group in &command.strip {
         _ = parts.remove(group.tags());
+    }
+    if let Some(path) = &command.set_private {
+        parts.set(PRIVATE, files::read(path.as_ref())?);
     }
     Ok(parts.to_bytes())
 }
@@ -239,6 +257,7 @@ fn products<'a>(
         // A call that asks for nothing gets the listing on standard output.
         let is_bare = command.object.is_none()
             && command.header.is_none()
+            && command.get_private.is_none()
             && command.verify_root_signature.is_none();
         if let Some(path) = command.listing.as_deref().or(is_bare.then_some("-")) {
             let content = dxshift::disassemble(&output.bytes)?.into_bytes();
@@ -248,6 +267,17 @@ fn products<'a>(
             let content = header(command, &output.bytes)?.into_bytes();
             products.push(Product { path, kind: "header", content });
         }
+    }
+    if let Some(path) = &command.get_private {
+        let parts = Parts::of(&output.bytes)?;
+        let part = parts
+            .get(&PRIVATE.0)
+            .ok_or_else(|| Fault::Other(format!("{input} has no private data")))?;
+        products.push(Product { path, kind: "private data", content: part.into() });
+    }
+    // A build may wait for this file. For a folder, the debug information would choose the name.
+    if let Some(path) = command.debug.as_ref().filter(|path| !path.ends_with('/')) {
+        products.push(Product { path, kind: "debug", content: Vec::new() });
     }
     if let Some(path) = &command.depfile {
         let targets: Vec<_> =

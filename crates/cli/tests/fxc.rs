@@ -111,3 +111,49 @@ fn errors_have_the_form_that_build_tools_parse() {
         1
     );
 }
+
+#[test]
+fn several_inputs_are_one_source_and_paths_may_have_backslashes() {
+    let folder = folder();
+    let path = folder.path();
+    fs::write(path.join("my inc/gain.hlsl"), "#define GAIN 2").unwrap();
+    let common = ["fxc", "/T", "ps_5_0", "/E", "Main", "/I", ".\\my inc"];
+    let both = ["/Fo", "my inc\\both", "/Fdmy inc\\both.pdb", "my inc\\gain.hlsl", ".\\a.hlsl"];
+    for rest in [&both[..], &["/Fo", "one", "/DGAIN=2", "a.hlsl"]] {
+        assert_eq!(run(PROGRAM, path, &[&common, rest].concat()), (0, String::new()));
+    }
+    assert_eq!(fs::read(path.join("my inc/both")).unwrap(), fs::read(path.join("one")).unwrap());
+    assert!(path.join("my inc/both.pdb").exists());
+}
+
+#[test]
+fn private_data_goes_in_and_comes_out() {
+    let folder = folder();
+    let path = folder.path();
+    fs::write(path.join("b.hlsl"), "float4 main() : SV_Target { return 1; }").unwrap();
+    fs::write(path.join("secret"), "12345678").unwrap();
+    let call = |line: &str| run(PROGRAM, path, &line.split(' ').collect::<Vec<_>>());
+    assert_eq!(call("fxc /T ps_5_0 /setprivate secret /Fo with b.hlsl").0, 0);
+    assert_eq!(call("fxc /dumpbin /getprivate found with").0, 0);
+    assert_eq!(fs::read(path.join("found")).unwrap(), b"12345678");
+    assert!(call("fxc /T ps_5_0 /getprivate none b.hlsl").1.contains("has no private data"));
+    assert!(call("fxc b.hlsl").1.contains("/T ps_5_0"));
+}
+
+#[test]
+fn writable_views_follow_a_template() {
+    let folder = folder();
+    let path = folder.path();
+    let source = "RWBuffer<int> a, b, c; [numthreads(1, 1, 1)] void main() { WRITE = 1; }";
+    fs::write(path.join("b.hlsl"), source).unwrap();
+    let call = |line: &str| run(PROGRAM, path, &line.split(' ').collect::<Vec<_>>());
+    assert_eq!(call("fxc /T cs_5_0 /DWRITE=a[0]=b[0] /Fo template b.hlsl").0, 0);
+    assert_eq!(call("fxc /T cs_5_0 /DWRITE=b[0]=c[0] /mergeUAVs template /Fo out b.hlsl").0, 0);
+    let merged = dxshift::reflect(&fs::read(path.join("out")).unwrap(), &Default::default());
+    let resources = merged.unwrap().interface.resources;
+    let registers: Vec<_> =
+        resources.iter().map(|it| format!("{} {}", it.name, it.register)).collect();
+    assert_eq!(registers, ["b u1", "c u2"]);
+    let (status, said) = call("fxc /T cs_5_0 /DWRITE=c[0] /matchUAVs template /Fo out b.hlsl");
+    assert!(status == 1 && said.contains("'c' is not in the shader"), "{said}");
+}

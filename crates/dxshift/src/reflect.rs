@@ -81,7 +81,11 @@ fn of_file(input: &Input) -> Result<Reflection> {
 fn hlsl_interface(input: &Input, options: &Options) -> Result<Interface> {
     let mut translator = crate::pipeline::Translator::new();
     if read::hlsl::is_early(options)? {
-        return Ok(reflect(&translator.compile_early_hlsl(input, options)?, options)?.interface);
+        return Ok(reflect(
+            &translator.compile_to_bytecode(input, Format::D3dbc, options)?,
+            options,
+        )?
+        .interface);
     }
     read::hlsl::compile(
         &mut translator.readers.hlsl,
@@ -89,7 +93,16 @@ fn hlsl_interface(input: &Input, options: &Options) -> Result<Interface> {
         options,
         &mut translator.builder,
     )?;
-    Ok(translator.builder.finish_module().interface)
+    let module = translator.builder.finish_module();
+    if module.linkage.is_some() {
+        // The table of instances is a resource only once the bytecode is read.
+        return Ok(reflect(
+            &translator.compile_to_bytecode(input, Format::Dxbc, options)?,
+            options,
+        )?
+        .interface);
+    }
+    Ok(module.interface)
 }
 
 /// Describes the effect, and the interface of its shader if the options name one.

@@ -44,10 +44,7 @@ fn fixtures() -> Vec<(Vec<u8>, Vec<u8>, Options)> {
 #[test]
 fn signatures_bindings_and_layouts_are_those_of_fxc() {
     for (source, theirs, options) in fixtures() {
-        let ours = match dxshift::translate(&source, Format::Dxbc, &options) {
-            Err(error) if error.message().contains("class linkage") => continue,
-            result => result.unwrap().bytes,
-        };
+        let ours = dxshift::translate(&source, Format::Dxbc, &options).unwrap().bytes;
         let [ours, theirs] = [ours, theirs]
             .map(|code| dxshift::reflect(&code, &Options::default()).unwrap().interface);
         let places = |it: &dxshift::Interface| {

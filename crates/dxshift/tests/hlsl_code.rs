@@ -73,8 +73,8 @@ fn attributes_and_flags_decide_what_stays_control_flow() {
 #[test]
 fn a_hint_yields_to_what_must_not_run() {
     let source = "RWBuffer<float> out_; float x;
-        [numthreads(1, 1, 1)] void main() { [flatten] if (x > 0) out_[0] = x; }";
-    assert_eq!(count(&code(source, "/T cs_5_0"), "if"), 1);
+        [numthreads(1, 1, 1)] void main() { if (x > 0) out_[0] = x; }";
+    assert_eq!(count(&code(source, "/T cs_5_0 /Gfa"), "if"), 1);
 }
 
 #[test]

@@ -71,8 +71,10 @@ pub(crate) mod record_words {
 
 /// `D3D_SVF_USED`.
 pub(crate) const USED: u32 = 2;
-/// The object slots of a variable that holds no textures and no samplers.
-pub(crate) const NO_OBJECTS: [u32; 4] = [u32::MAX, 0, u32::MAX, 0];
+/// `D3D_SVF_INTERFACE_POINTER`.
+pub(crate) const INTERFACE_POINTER: u32 = 4;
+/// The first register of the textures or samplers of a variable that has none.
+pub(crate) const NO_SLOT: u32 = u32::MAX;
 
 /// One row of the resource table (`D3D12_SHADER_INPUT_BIND_DESC`).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,13 +131,19 @@ impl Binding {
     /// Takes its layout out of buffers that are sorted by name. That of an array may go by the
     /// name of its first element.
     fn take_layout(&self, buffers: &mut [Buffer]) -> Option<Layout> {
-        let find =
-            |name: &str| buffers.binary_search_by(|buffer| buffer.name.as_str().cmp(name)).ok();
-        let mut index = find(&self.name);
-        if index.is_none() && self.count != 1 {
-            index = find(&format_name!("{}[0]", self.name));
-        }
-        Some(std::mem::take(&mut buffers[index?].layout))
+        let first = buffers.partition_point(|buffer| buffer.name < self.name);
+        let element = format_name!("{}[0]", self.name);
+        let first_element = buffers.partition_point(|buffer| buffer.name < element);
+        let is_element = |buffer: &Buffer| {
+            buffer
+                .name
+                .strip_prefix(self.name.as_str())
+                .is_some_and(|rest| rest.trim_start_matches("[0]").is_empty())
+        };
+        let index = [first, first_element]
+            .into_iter()
+            .find(|&index| buffers.get(index).is_some_and(is_element))?;
+        Some(std::mem::take(&mut buffers[index].layout))
     }
 }
 
@@ -155,8 +163,6 @@ pub struct Buffer {
     pub kind: BufferKind,
     /// The variables.
     pub layout: Layout,
-    /// For each variable, the first texture, the number of textures, and the same for samplers.
-    pub object_slots: Vec<[u32; 4]>,
 }
 
 /// An `RDEF` part. Its tables are read on demand.
@@ -289,8 +295,7 @@ impl Layouts<'_> {
             error!(Invalid, "reflection has the unknown buffer type {kind}").at(record.offset())
         })?;
         let layout = Layout::default().with_size(size);
-        let mut buffer =
-            Buffer { name: record.name_at(name)?, kind, layout, object_slots: Vec::new() };
+        let mut buffer = Buffer { name: record.name_at(name)?, kind, layout };
         self.spend(1)?;
         for mut record in
             self.reader.at(start).records(count, 4 * record_words::variable(self.is_model_5))?
@@ -309,8 +314,12 @@ impl Layouts<'_> {
             member.ty = self.data_type(ty, 0)?;
             member.used = flags & USED != 0;
             member.default = default.map(Iterator::collect);
+            if self.is_model_5 {
+                let [texture, textures, sampler, samplers] = record.words()?;
+                member.object_slots = [(texture, textures), (sampler, samplers)]
+                    .map(|slots| (slots.0 != NO_SLOT && slots.1 > 0).then_some(slots));
+            }
             buffer.layout.members.push(member);
-            buffer.object_slots.push(if self.is_model_5 { record.words()? } else { NO_OBJECTS });
         }
         Ok(buffer)
     }

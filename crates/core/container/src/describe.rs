@@ -1,7 +1,7 @@
 //! Writes the `RDEF` part, which [`definitions`](crate::definitions) reads.
 
 use crate::GAP;
-use crate::definitions::{Binding, BufferKind, NO_OBJECTS, USED, record_words};
+use crate::definitions::{Binding, BufferKind, INTERFACE_POINTER, NO_SLOT, USED, record_words};
 use dxshift_interface::{
     BaseType, DataType, Layout, Member, Model, Profile, Stage, TypeClass, format_name,
 };
@@ -71,7 +71,10 @@ pub fn write(
     let mut writer = Writer { tables: Tables::default(), is_model_5, plain_types: Vec::new() };
     let header = writer.tables.reserve(record_words::HEADER);
     if is_model_5 {
-        writer.extension(has_spaces);
+        let interfaces = buffers.iter().filter(|(_, kind, _)| *kind == BufferKind::Interfaces);
+        let slots =
+            interfaces.flat_map(|(_, _, layout)| &layout.members).map(|member| member.size).sum();
+        writer.extension(has_spaces, slots);
     }
     let binding_table = writer.bindings(bindings, has_spaces);
     let buffer_table = writer.buffers(buffers);
@@ -105,7 +108,7 @@ fn target(profile: Profile) -> u32 {
 
 impl<'a> Writer<'a> {
     /// The mark, the bytes of each kind of record, and the number of interface slots.
-    fn extension(&mut self, has_spaces: bool) {
+    fn extension(&mut self, has_spaces: bool, slots: u32) {
         let sizes = [
             record_words::HEADER + record_words::EXTENSION,
             record_words::BUFFER,
@@ -116,7 +119,7 @@ impl<'a> Writer<'a> {
         ];
         self.tables.words(&[if has_spaces { MARK_5_1 } else { MARK_5_0 }]);
         self.tables.words(&sizes.map(|words| 4 * words as u32));
-        self.tables.words(&[0]);
+        self.tables.words(&[slots]);
     }
 
     fn bindings(&mut self, bindings: &[Binding], has_spaces: bool) -> u32 {
@@ -166,8 +169,12 @@ impl<'a> Writer<'a> {
                 self.tables.fill(offset, default);
                 offset
             });
-            let flags = if member.used { USED } else { 0 };
-            let [texture, textures, sampler, samplers] = NO_OBJECTS;
+            let mut flags = if member.used { USED } else { 0 };
+            if member.ty.class == TypeClass::InterfacePointer {
+                flags |= INTERFACE_POINTER;
+            }
+            let [(texture, textures), (sampler, samplers)] =
+                member.object_slots.map(|slots| slots.unwrap_or((NO_SLOT, 0)));
             let record = [
                 name,
                 member.offset,

@@ -25,7 +25,9 @@ pub struct ClassInstance {
     pub name: Name,
     /// The index of its [`ClassType`].
     pub class: u32,
-    /// Its constant buffer, byte offset, first texture and first sampler; 0xffff where it has none.
+    /// The number of instances, which is more than 1 for an array.
+    pub count: u32,
+    /// Its constant buffer, first row, first texture and first sampler; 0xffff where it has none.
     pub places: [u32; 4],
 }
 
@@ -70,6 +72,7 @@ impl Linkage {
             linkage.instances.push(ClassInstance {
                 name: reader.name_at(name)?,
                 class: class & 0xffff,
+                count: class >> 16,
                 places,
             });
         }
@@ -119,12 +122,12 @@ impl Linkage {
                 textures | samplers << 16,
             ]);
         }
-        for ClassInstance { name, class, places: [buffer, offset, texture, sampler] } in
+        for ClassInstance { name, class, count, places: [buffer, offset, texture, sampler] } in
             &self.instances
         {
             words.extend([
                 append(name.bytes().chain([0]).collect()),
-                *class,
+                class | count << 16,
                 buffer | offset << 16,
                 texture | sampler << 16,
             ]);

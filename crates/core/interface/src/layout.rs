@@ -31,6 +31,9 @@ pub struct Member {
     pub used: bool,
     /// The initial value in the source, as 32-bit words with the buffer's padding.
     pub default: Option<Vec<u32>>,
+    /// The first register and the number of the textures within it, and the same for samplers.
+    #[serde(skip)]
+    pub object_slots: [Option<(u32, u32)>; 2],
 }
 
 /// The type of a [`Member`].

@@ -126,10 +126,8 @@ impl Interface {
 
     /// Whether a pixel shader runs once for each sample.
     pub fn runs_per_sample(&self) -> bool {
-        let asks = |input: &Varying| {
-            input.interpolation.is_per_sample()
-                || input.system_value == Some(SystemValue::SampleIndex)
-        };
+        let asks =
+            |input: &Varying| input.interpolation.is_per_sample() || input.declares_sample_index();
         self.stage == Stage::Pixel && self.inputs.iter().any(asks)
     }
 

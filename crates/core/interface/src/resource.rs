@@ -122,6 +122,9 @@ pub struct Declared {
     pub lanes: u8,
     /// Whether the source chose the register.
     pub has_register: bool,
+    /// How many dimensions the array has that it was declared as, if it is one range.
+    #[serde(skip)]
+    pub dimensions: u8,
 }
 
 /// A buffer, texture or sampler, or an array of them.

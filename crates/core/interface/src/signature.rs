@@ -238,6 +238,13 @@ pub struct Varying {
 }
 
 impl Varying {
+    /// Whether it is an `SV_SampleIndex` that makes the shader run for each sample. One that only
+    /// stands in the signature is not used, and has no interpolation.
+    pub fn declares_sample_index(&self) -> bool {
+        self.system_value == Some(SystemValue::SampleIndex)
+            && (self.used != 0 || self.interpolation != Interpolation::Undefined)
+    }
+
     /// A system value that has no register.
     pub fn system(value: SystemValue) -> Self {
         let (component, lanes) = value.shape().unwrap_or((ComponentType::Float32, 4));

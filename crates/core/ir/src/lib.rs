@@ -27,6 +27,7 @@ pub mod eval;
 mod immediate;
 mod inst;
 mod lanes;
+mod linkage;
 mod lowering;
 mod module;
 mod op;
@@ -49,6 +50,7 @@ pub use builder::{
 };
 pub use inst::{Flags, Hint, Inst, Lane, Value};
 pub use lanes::Lanes;
+pub use linkage::{Linkage, Linked, LinkedInterface};
 pub use lowering::{Exits, Lowering};
 pub use module::{Captured, Denormals, Function, Module, Object, Space};
 pub use op::{Effect, Op, Shape};

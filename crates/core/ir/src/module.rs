@@ -28,6 +28,8 @@ pub struct Module {
     pub supplied: Vec<Supplied>,
     /// The content of the `RTS0` part that a Direct3D output keeps, or nothing.
     pub root_signature: Vec<u8>,
+    /// The interfaces whose classes the application chooses.
+    pub linkage: Option<Box<crate::Linkage>>,
     /// What its source's format lets it rely on.
     pub properties: crate::Properties,
 }

@@ -9,6 +9,7 @@ mod corpus;
 mod dist;
 mod dxil;
 mod effects;
+mod generated;
 mod growth;
 mod hlsl;
 mod listings;
@@ -77,6 +78,10 @@ enum Command {
     Tokens(tokens::Arguments),
     /// Compare the results of seeded random HLSL programs, with each compiler and down each route
     RandomHlsl(random_hlsl::Arguments),
+    /// Hold seeded programs to FXC's verdicts, tables and values
+    Generated(generated::Arguments),
+    /// Hold the HLSL files of a folder to FXC's tables or values
+    LikeFxc { folder: PathBuf },
     /// Compare the HLSL compiler with FXC on the rows of a jobs.tsv
     Hlsl(hlsl::Arguments),
     /// Check HLSL, GLSL or WGSL output with its own compiler
@@ -129,6 +134,8 @@ impl Command {
             Self::Compare(arguments) => compare::run(&arguments),
             Self::Dxil(arguments) => dxil::run(&arguments),
             Self::Tokens(arguments) => tokens::run(&arguments),
+            Self::Generated(arguments) => generated::run(&arguments),
+            Self::LikeFxc { folder } => generated::check_folder(&folder),
             Self::RandomHlsl(arguments) => random_hlsl::run(&arguments),
             Self::Hlsl(arguments) => hlsl::run(&arguments),
             Self::Sources(arguments) => sources::run(&arguments),

@@ -39,7 +39,7 @@ pub enum Task {
 pub struct Command {
     /// What to do.
     pub task: Task,
-    /// The input file.
+    /// The input file. Of several it is the last, and the others are read before it.
     pub input: Option<String>,
     /// The options for [`translate`](crate::translate). Includes come from files.
     pub options: Options,
@@ -61,6 +61,14 @@ pub struct Command {
     pub set_root_signature: Option<String>,
     /// `/verifyrootsignature`.
     pub verify_root_signature: Option<String>,
+    /// `/Fd`.
+    pub debug: Option<String>,
+    /// `/setprivate`.
+    pub set_private: Option<String>,
+    /// `/getprivate`.
+    pub get_private: Option<String>,
+    /// `/matchUAVs` or `/mergeUAVs`: the shader whose views belong in `options.hlsl.view_registers`.
+    pub template: Option<String>,
     /// `/nologo`.
     pub is_quiet: bool,
     /// `/no-warnings`.
@@ -90,7 +98,11 @@ const WITHOUT_EFFECT: [&str; 18] = [
 ];
 
 /// Flags with a value. Where one starts with another, the longer comes first.
-const WITH_VALUE: [&str; 17] = [
+const WITH_VALUE: [&str; 21] = [
+    "setprivate",
+    "getprivate",
+    "matchUAVs",
+    "mergeUAVs",
     "setrootsignature",
     "verifyrootsignature",
     "force_rootsig_ver",
@@ -109,6 +121,11 @@ const WITH_VALUE: [&str; 17] = [
     "I",
     "P",
 ];
+
+/// Build scripts for Windows part folders with backslashes.
+fn with_slashes(path: &str) -> String {
+    path.replace('\\', "/")
+}
 
 /// Cuts a response file or a command line into arguments. Quotes group, and `#` starts a comment
 /// line.
@@ -129,7 +146,7 @@ impl Command {
     /// Reads arguments. One that starts with `/` is a flag unless `is_file` knows it as a file.
     ///
     /// # Errors
-    /// If a flag is unknown or lacks its value, or if there are two inputs.
+    /// If a flag is unknown or lacks its value.
     pub fn parse(arguments: &[impl AsRef<str>], is_file: impl Fn(&str) -> bool) -> Result<Self> {
         let mut command = Self::default();
         let mut folders = Vec::new();
@@ -138,9 +155,8 @@ impl Command {
             let is_path = argument == "-" || argument.starts_with('/') && is_file(argument);
             let flag = if is_path { None } else { argument.strip_prefix(['/', '-']) };
             let Some(flag) = flag else {
-                if let Some(earlier) = command.input.replace(argument.into()) {
-                    bail!(Options, "there are two inputs, {earlier:?} and {argument:?}");
-                }
+                let path = if is_file(argument) { argument.into() } else { with_slashes(argument) };
+                command.options.hlsl.first_includes.extend(command.input.replace(path));
                 continue;
             };
             if command.switch(flag) {
@@ -159,9 +175,15 @@ impl Command {
             };
             let value = if joined.is_empty() { rest.next() } else { Some(joined) };
             match (name, value.ok_or_else(|| error!(Options, "{argument} needs a value"))?) {
-                ("I", folder) => folders.push(PathBuf::from(folder.replace('\\', "/"))),
+                ("I", folder) => folders.push(PathBuf::from(with_slashes(folder))),
                 (name, value) => command.set(name, value)?,
             }
+        }
+        // An include is looked for beside the last file, while these paths start at the current folder.
+        for path in &mut command.options.hlsl.first_includes {
+            let absolute =
+                std::path::absolute(&path).map_err(|error| error!(Options, "{path}: {error}"))?;
+            *path = absolute.to_string_lossy().into_owned();
         }
         command.options.from = Some(Format::Hlsl);
         command.options.hlsl.file_name = command.input.clone().unwrap_or_default();
@@ -181,8 +203,14 @@ impl Command {
     fn switch(&mut self, flag: &str) -> bool {
         let hlsl = &mut self.options.hlsl;
         match flag.to_ascii_lowercase().as_str() {
-            "zpr" => hlsl.row_major = true,
-            "zpc" => hlsl.row_major = false,
+            "zpr" => {
+                hlsl.row_major = true;
+                hlsl.column_major = false;
+            }
+            "zpc" => {
+                hlsl.row_major = false;
+                hlsl.column_major = true;
+            }
             "gec" => hlsl.backward_compatible = true,
             "ges" => hlsl.strict = true,
             "gis" => hlsl.ieee_strict = true,
@@ -209,6 +237,7 @@ impl Command {
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let hlsl = &mut self.options.hlsl;
         let text = Some(value.to_owned());
+        let path = Some(with_slashes(value));
         match (name, Version::of_profile(value)) {
             ("T", Some(version)) => self.task = Task::CompileRootSignature(version),
             ("T", _) if let Some(version) = crate::effect::Version::from_name(value) => {
@@ -226,16 +255,23 @@ impl Command {
             ("D", _) => hlsl.define(value),
             ("P", _) => {
                 self.task = Task::Preprocess;
-                self.object = text;
+                self.object = path;
             }
-            ("Fo", _) => self.object = text,
-            ("Fc" | "Fx", _) => self.listing = text,
-            ("Fh", _) => self.header = text,
-            ("Fe", _) => self.messages = text,
+            ("Fo", _) => self.object = path,
+            ("Fc" | "Fx", _) => self.listing = path,
+            ("Fh", _) => self.header = path,
+            ("Fe", _) => self.messages = path,
+            ("Fd", _) => self.debug = path,
+            ("setprivate", _) => self.set_private = path,
+            ("getprivate", _) => self.get_private = path,
+            ("matchUAVs" | "mergeUAVs", _) => {
+                hlsl.matches_views = name == "matchUAVs";
+                self.template = path;
+            }
             ("Vn", _) => self.variable = text,
-            ("-depfile", _) => self.depfile = text,
-            ("setrootsignature", _) => self.set_root_signature = text,
-            ("verifyrootsignature", _) => self.verify_root_signature = text,
+            ("-depfile", _) => self.depfile = path,
+            ("setrootsignature", _) => self.set_root_signature = path,
+            ("verifyrootsignature", _) => self.verify_root_signature = path,
             _ => {}
         }
         Ok(())

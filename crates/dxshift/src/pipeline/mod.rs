@@ -173,6 +173,15 @@ impl Translator {
         self.builder.begin_module();
         self.readers.lift(shader, target, options, &mut self.builder)?;
         self.readers.add_messages(shader, &mut self.output);
+        #[cfg(feature = "hlsl")]
+        if self.builder.module.linkage.is_some()
+            && target.format != Format::Dxbc
+            && let Shader::File(source) = shader
+        {
+            // Only the reader of DXBC knows how to do without class linkage.
+            let bytecode = self.compile_to_bytecode(source, Format::Dxbc, options)?;
+            return self.read(Shader::File(&Input::open(&bytecode, None)?), target, options);
+        }
         Ok(self.builder.finish_module())
     }
 

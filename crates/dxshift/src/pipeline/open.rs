@@ -37,16 +37,17 @@ impl Translator {
         {
             // The profile is that of the source, and says nothing of the output.
             target.profile = None;
-            return Ok(Some(self.compile_early_hlsl(input, options)?));
+            return Ok(Some(self.compile_to_bytecode(input, Format::D3dbc, options)?));
         }
         Ok(None)
     }
 
     /// Only the options for the compiler count here. The others apply to the bytecode.
     #[cfg(feature = "hlsl")]
-    pub(crate) fn compile_early_hlsl(
+    pub(crate) fn compile_to_bytecode(
         &mut self,
         input: &Input,
+        format: Format,
         options: &Options,
     ) -> Result<Vec<u8>> {
         let compiling = Options {
@@ -55,7 +56,7 @@ impl Translator {
             hlsl: options.hlsl.clone(),
             ..Options::default()
         };
-        let target = Target::of(Format::D3dbc, &compiling)?;
+        let target = Target::of(format, &compiling)?;
         self.run_on(crate::read::Shader::File(input), target, &mut &compiling, Self::write)?;
         Ok(std::mem::take(&mut self.output.bytes))
     }

@@ -80,6 +80,11 @@ fn move_registers(module: &mut Module, format: Format, bindings: &Bindings) -> R
     if bindings.remap.is_empty() {
         return Ok(());
     }
+    ensure!(
+        module.linkage.is_none(),
+        Options,
+        "the registers of a shader with class linkage cannot move"
+    );
     let is_fixed = format == Format::Hlsl && module.properties.has_constant_banks;
     let interface = &mut module.interface;
     for resource in interface.resources.iter_mut().filter(|resource| !resource.heap) {

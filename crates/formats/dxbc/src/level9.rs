@@ -30,6 +30,9 @@ pub(crate) enum Table {
 /// In [`Table::Generated`]: the offset that moves a vertex by half a pixel.
 pub(crate) const POSITION_OFFSET: u16 = 0;
 
+/// In [`Table::Floats`], the registers from this one on are the user clip planes.
+pub(crate) const FIRST_CLIP_PLANE: u16 = 0x1000;
+
 /// One record, and the table that it belongs to.
 #[cfg(feature = "write")]
 pub(crate) struct Record {

@@ -54,6 +54,7 @@ codes! {
     Undeclared 3004;
     WrongKindOfName 3005;
     StorageConflict 3007;
+    VolatileGlobal 3008;
     ForbiddenInitializer 3009;
     MemberModifier 3010;
     NotLiteral 3011;
@@ -69,11 +70,13 @@ codes! {
     ParameterModifier 3062;
     ObjectLiteralInFunction 3064;
     VoidSemantic 3076;
+    CounterConflict 3078;
     RegisterTarget 3089;
     StrayPackOffset 3091;
     ConflictingRegisters 3115;
     ConflictingFlags 3116;
     ConflictingAttributes 3524;
+    UnknownAttribute 3554;
 
     // Types
     ElementType 3037;
@@ -109,7 +112,12 @@ codes! {
     NoSuchMethod 3088;
     IndexType 3120;
     NotIndexable 3121;
+    SignMismatch 3203;
+    Narrowing 3205;
     Truncation 3206;
+    SignedDivision 3556;
+    FloatDivisionByZero 4008;
+    NegativePower 3571;
     IndexOutOfBounds 3504;
     DoubleRemainder 3684;
     DivisionByZero 4010;
@@ -128,6 +136,10 @@ codes! {
     DuplicateCase 3532;
     FallThrough 3533;
     EndlessLoop 3696;
+    ShortLoop 3557;
+    UnrolledForGradient 3570;
+    VaryingGradient 3595;
+    FlattenedEffect 3705;
     ContinueInSwitch 3708;
     Uninitialized 4000;
 
@@ -138,6 +150,7 @@ codes! {
     OutputSemantic 3503;
     GeometryParameter 3514;
     DuplicateInput 3536;
+    OverriddenSemantic 3576;
     UnwrittenOutput 3578;
     ThreadGroup 3655;
     PatchParameter 3658;
@@ -186,6 +199,9 @@ codes! {
     LegacyIntrinsic 3523;
     BitwiseInProfile 3535;
     EarlyPixelShader 3539;
+    AbstractInterface 3544;
+    NoClass 3545;
+    VaryingInterface 4603;
     UnsignedInProfile 3548;
     LengthInProfile 3548;
     EarlyPixelShaderReplaced 3561;
@@ -193,9 +209,12 @@ codes! {
     FeatureInProfile 3664;
     SharedStoreIndex 3668;
     EvaluatedPosition 3673;
+    ResourceRace 3694;
+    SharedRace 3695;
     DivergentBarrier 4026;
     CannotMap 4532;
     SpecialFloatLiteral 4579;
+    SeveralShared 4587;
     SharedLayout 4588;
     EvaluatedNonInput 4590;
 }

@@ -13,8 +13,8 @@ pub(crate) struct Dialect {
     pub profile: Option<Profile>,
     /// `FLOAT`, `Matrix`, `TEXTURE` and a few more are types.
     pub takes_types_in_any_case: bool,
-    /// Matrices are stored by row unless something says otherwise.
-    pub row_major: bool,
+    /// Whether matrices are stored by row unless the source says otherwise, if a flag decides that.
+    pub row_major: Option<bool>,
     /// A shader may write its own copy of a uniform.
     pub has_writable_globals: bool,
     /// Such a copy is made when the shader starts.
@@ -40,7 +40,7 @@ impl Dialect {
         Self {
             profile,
             takes_types_in_any_case: !options.strict,
-            row_major: options.row_major,
+            row_major: (options.row_major || options.column_major).then_some(options.row_major),
             has_writable_globals: options.backward_compatible || options.writable_globals,
             copies_written_globals: options.backward_compatible,
             has_half_globals: options.backward_compatible || profile.is_none(),

@@ -11,7 +11,7 @@ pub(crate) type Result<T, E = Box<Fault>> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct At(pub u32);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Spot {
     Nowhere,
     Token(At),
@@ -128,10 +128,18 @@ impl Faults {
         });
     }
 
+    /// Inlining and unrolling come by one place many times, and it is reported once.
     #[expect(clippy::boxed_local, reason = "faults are made boxed")]
     pub fn warn(&mut self, warning: Box<Fault>) {
-        if self.warnings.len() < Self::MOST_WARNINGS {
+        let is_same = |known: &Fault| known.spot == warning.spot && known.code == warning.code;
+        if self.warnings.len() < Self::MOST_WARNINGS && !self.warnings.iter().any(is_same) {
             self.warnings.push(*warning);
+        }
+    }
+
+    pub fn take_warnings(&mut self, other: &mut Self) {
+        for warning in other.warnings.drain(..) {
+            self.warn(Box::new(warning));
         }
     }
 }

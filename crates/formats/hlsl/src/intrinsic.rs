@@ -104,7 +104,7 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
     "smoothstep"  10 Float, (Same, Same, Same) Same,        Each(math::smoothstep);
     "sqrt"        10 Float, (Same) Same,                    Is(Op::Sqrt);
     "rsqrt"       10 Float, (Same) Same,                    Is(Op::InverseSqrt);
-    "pow"         10 Float, (Same, Same) Same,              Each(math::pow);
+    "pow"         10 Float, (Same, Same) Same,              Each(math::stated_pow);
     "exp"         10 Float, (Same) Same,                    Each(math::exp);
     "exp2"        10 Float, (Same) Same,                    Is(Op::Exp2);
     "ldexp"       10 Float, (Same, Same) Same,              Each(math::ldexp);
@@ -161,8 +161,8 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
     "f16tof32"     40 UINT, (Same) SameAs(Base::Float),     Each(system::unpack_half);
     "countbits"    40 UINT, (Same) Same,                    Whole(system::on_bits);
     "reversebits"  40 UINT, (Same) Same,                    Whole(system::on_bits);
-    "firstbitlow"  40 Integer, (Same) Same,                 Whole(system::on_bits);
-    "firstbithigh" 40 Integer, (Same) Same,                 Whole(system::on_bits);
+    "firstbitlow"  40 Integer, (Same) UINTS,                Whole(system::on_bits);
+    "firstbithigh" 40 Integer, (Same) UINTS,                Whole(system::on_bits);
     "msad4"        40 UINT, (Scalar, Lanes(2), Lanes(4)) Lanes(4), Whole(system::msad);
 
     "clip"        10 Float, (Same) Void,                    Whole(system::clip);

@@ -1,34 +1,43 @@
 //! Where the numbers of a type lie.
 
-use crate::symbol::Symbols;
+use crate::symbol::{Symbol, Symbols};
 use crate::tree::Program;
 use crate::types::{Base, Form, Numeric, Type, Types};
 use dxshift_interface::{BaseType, DataType, Member, TypeClass};
 
-/// A rule for placing numbers. All but the first count 32-bit words, and leave objects out.
+/// The bytes of a row of a constant buffer, or of one of Direct3D 9's registers.
+pub(crate) const ROW: u32 = 16;
+/// The bytes of one lane of such a row.
+pub(crate) const WORD: u32 = 4;
+
+/// A rule for placing numbers. All but the first count bytes, and leave objects out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Packing {
     /// One place for each number or object; matrices by row.
     Components,
     /// Structured buffers: no gaps but before doubles.
-    Words,
-    /// Constant buffers: no vector crosses a row of four words, and each element starts one.
+    Tight,
+    /// Constant buffers: no vector crosses a row, and each element starts one.
     Rows,
     /// Direct3D 9's constants: each vector has a row.
     Registers,
 }
 
 impl Packing {
-    pub const ALL: [Self; 4] = [Self::Components, Self::Words, Self::Rows, Self::Registers];
+    pub const ALL: [Self; 4] = [Self::Components, Self::Tight, Self::Rows, Self::Registers];
 
-    /// The words of one number.
+    /// The room for one number.
     pub fn width(self, base: Base) -> u32 {
-        if matches!(self, Self::Words | Self::Rows) { base.words() } else { 1 }
+        match self {
+            Self::Components => 1,
+            Self::Tight | Self::Rows => base.bytes(),
+            Self::Registers => WORD,
+        }
     }
 
     fn vector_stride(self, numeric: Numeric) -> u32 {
-        let words = numeric.stored().1 * self.width(numeric.base);
-        if self == Self::Words { words } else { words.next_multiple_of(4) }
+        let bytes = numeric.stored().1 * self.width(numeric.base);
+        if self == Self::Tight { bytes } else { bytes.next_multiple_of(ROW) }
     }
 
     /// Where a component lies, counted by row.
@@ -46,14 +55,14 @@ impl Packing {
     #[inline]
     pub fn size_of(self, numeric: Numeric) -> u32 {
         match self {
-            Self::Registers => 4 * numeric.stored().0,
+            Self::Registers => ROW * numeric.stored().0,
             _ => self.offset_of(numeric, numeric.count() as u32 - 1) + self.width(numeric.base),
         }
     }
 }
 
 fn round_up(number: u32, step: u32) -> u32 {
-    number.checked_next_multiple_of(step).unwrap_or(u32::MAX)
+    number.checked_next_multiple_of(step.max(1)).unwrap_or(u32::MAX)
 }
 
 impl Types {
@@ -65,8 +74,8 @@ impl Types {
     pub fn stride(&self, element: Type, packing: Packing) -> u32 {
         let step = match packing {
             Packing::Components => 1,
-            Packing::Words => 1 + u32::from(self.content(element).has_doubles),
-            _ => 4,
+            Packing::Tight => self.content(element).alignment,
+            _ => ROW,
         };
         round_up(self.size(element, packing), step)
     }
@@ -74,12 +83,15 @@ impl Types {
     /// The first offset from `offset` on at which a type can lie.
     pub fn align(&self, offset: u32, ty: Type, packing: Packing) -> u32 {
         let content = self.content(ty);
-        if packing == Packing::Components || !content.has_numbers {
+        // A struct or an array starts a row even if it has no numbers.
+        let is_compound = matches!(ty, Type::Array(_) | Type::Struct(_));
+        if packing == Packing::Components || !content.has_numbers && !is_compound {
             return offset;
         }
-        let offset = round_up(offset, 1 + u32::from(content.has_doubles));
-        let fits_row = ty.numeric().is_some() && offset % 4 + content.sizes[packing as usize] <= 4;
-        if packing == Packing::Words || fits_row { offset } else { round_up(offset, 4) }
+        let offset = round_up(offset, content.alignment);
+        let fits_row =
+            ty.numeric().is_some() && offset % ROW + content.sizes[packing as usize] <= ROW;
+        if packing == Packing::Tight || fits_row { offset } else { round_up(offset, ROW) }
     }
 
     /// The same after another variable. Numbers of different precision share no row of a constant
@@ -94,7 +106,7 @@ impl Types {
         let starts_row = packing == Packing::Rows
             && previous
                 .is_some_and(|previous| self.ends_reduced(previous) != self.ends_reduced(ty));
-        self.align(round_up(offset, if starts_row { 4 } else { 1 }), ty, packing)
+        self.align(round_up(offset, if starts_row { ROW } else { 1 }), ty, packing)
     }
 
     /// Whether the last number of a type has minimum precision.
@@ -137,6 +149,22 @@ impl Types {
 }
 
 impl Program {
+    /// What reflection says of a type that a `typedef` may have named.
+    pub fn describe_as(
+        &self,
+        ty: Type,
+        alias: Symbol,
+        packing: Packing,
+        symbols: &Symbols,
+    ) -> DataType {
+        let described = self.describe(ty, packing, symbols);
+        if alias == Symbol::NONE {
+            described
+        } else {
+            described.with_name(Some(symbols[alias].into()))
+        }
+    }
+
     /// What reflection says of a type.
     pub fn describe(&self, ty: Type, packing: Packing, symbols: &Symbols) -> DataType {
         let types = &self.types;
@@ -184,8 +212,8 @@ impl Program {
                 described.members.extend(fields.map(|field| {
                     Member::default()
                         .with_name(symbols[field.name].into())
-                        .with_offset(4 * field.offsets[packing as usize])
-                        .with_ty(self.describe(field.ty, packing, symbols))
+                        .with_offset(field.offsets[packing as usize])
+                        .with_ty(self.describe_as(field.ty, field.alias, packing, symbols))
                         .with_used(true)
                 }));
                 let numbers = |it: &Member| {

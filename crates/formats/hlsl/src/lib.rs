@@ -220,7 +220,7 @@ impl Compiler {
                 lower.root_signature(function)?.map(|(text, offset)| (text, Some(offset)));
         }
         lower.entry_point(lower::Entry { function, arguments: None })?;
-        self.faults.warnings.append(&mut self.lowering.warnings);
+        self.faults.take_warnings(&mut self.lowering.faults);
         Ok(())
     }
 

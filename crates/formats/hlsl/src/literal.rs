@@ -20,8 +20,7 @@ pub(crate) fn integer(text: &str) -> Option<(Base, u64)> {
     let is_hex = matches!(text.as_bytes(), [b'0', b'x' | b'X', ..]);
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let base = match &text.as_bytes()[digits.len()..] {
-        [] => Base::LiteralInt,
-        [b'l' | b'L'] | [b'l' | b'L', b'l' | b'L'] => Base::Int,
+        [] | [b'l' | b'L'] | [b'l' | b'L', b'l' | b'L'] => Base::LiteralInt,
         suffix if suffix.len() <= 3 => Base::Uint,
         _ => return None,
     };
@@ -49,7 +48,8 @@ fn float(text: &str) -> Option<(Base, u64)> {
         "1.#IND" | "1.#QNAN" => f64::NAN,
         _ => digits.parse().ok()?,
     };
-    Some((base, value.to_bits()))
+    let is_single = matches!(base, Base::Float | Base::Half);
+    Some((base, if is_single { f64::from(value as f32) } else { value }.to_bits()))
 }
 
 /// The text between the quotes, with its escapes resolved.

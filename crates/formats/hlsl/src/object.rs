@@ -179,7 +179,7 @@ impl ObjectKind {
     /// What reflection calls it.
     pub fn base_type(&self) -> BaseType {
         match self.role {
-            Role::ComparisonSampler => BaseType::Sampler,
+            Role::ComparisonSampler | Role::Sampler(None) => BaseType::Sampler,
             _ => BaseType::from_name(self.name).unwrap_or(BaseType::Texture),
         }
     }

@@ -13,8 +13,18 @@ pub struct Options {
     /// `/I`: where included files come from. Without it, `#include` is an error and no file is
     /// touched.
     pub includer: Option<Includer>,
+    /// Files that are read before the source, as if it included them.
+    pub first_includes: Vec<String>,
+    /// `/mergeUAVs`: the names and registers of another shader's writable views. Views of those names
+    /// get the same registers, and no other gets one of them.
+    pub view_registers: Vec<(String, u32)>,
+    /// `/matchUAVs`: a writable view that is not among those is an error.
+    pub matches_views: bool,
     /// `/Zpr`: matrices are stored by row unless they say otherwise.
     pub row_major: bool,
+    /// `/Zpc`: they are stored by column, as without it. But then a `typedef` keeps that order under
+    /// a later `#pragma pack_matrix`.
+    pub column_major: bool,
     /// `/Gec`: globals can be written, and `tex2D` and Direct3D 9's semantics work in later models.
     pub backward_compatible: bool,
     /// Of `/Gec`, only that globals can be written.

@@ -71,6 +71,7 @@ impl Symbol {
 
     pub fn is_reserved(self) -> bool {
         (Self::VECTOR..=Self::PIXEL_SHADER).contains(&self)
+            || matches!(self, Self::CENTROID | Self::LINEAR | Self::NOPERSPECTIVE | Self::SHARED)
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) enum Kind {
     Path,
     Punctuation,
     Number,
+    /// What `__LINE__` gives: a number that is unsigned without a suffix.
+    Line,
     String,
     Character,
     /// A character that HLSL has no use for.

@@ -121,6 +121,8 @@ pub(crate) struct Expression {
     pub at: At,
     /// Whether it is made of literals alone.
     pub is_constant: bool,
+    /// Whether it names something that is written.
+    pub writes: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -135,6 +137,8 @@ pub(crate) enum Action {
         then: StatementId,
         otherwise: Option<StatementId>,
         hint: Hint,
+        /// Those of its first arm.
+        events: List,
     },
     Loop(LoopId),
     /// The body has a `Case` before the statements of each.
@@ -225,7 +229,7 @@ pub(crate) enum Storage {
 pub(crate) struct Decorations {
     pub semantic: Option<Semantic>,
     pub reservations: Vec<Reservation>,
-    /// `packoffset`, in words.
+    /// `packoffset`, in bytes.
     pub packed_at: Option<(At, u32)>,
     pub annotations: Vec<VariableId>,
     /// One state block for each element.
@@ -241,9 +245,13 @@ pub(crate) struct Variable {
     pub namespace: Option<ScopeId>,
     pub at: At,
     pub ty: Type,
+    /// The `typedef` that names its struct, or that of its elements.
+    pub alias: Symbol,
     pub storage: Storage,
     pub modifiers: Modifiers,
     pub initializer: Option<ExpressionId>,
+    /// Those of its initializer.
+    pub events: List,
     pub is_written: bool,
     pub is_referenced: bool,
     /// Whether it always has the value of its initializer, which is made of literals.

@@ -1,7 +1,7 @@
 //! The types of HLSL.
 
 use crate::fault::At;
-use crate::layout::Packing;
+use crate::layout::{Packing, WORD};
 use crate::object::ObjectKind;
 use crate::scopes::ScopeId;
 use crate::symbol::{Symbol, Symbols};
@@ -102,9 +102,14 @@ impl Base {
         }
     }
 
-    /// The 32-bit words that it takes in memory.
+    /// What it takes in memory.
+    pub fn bytes(self) -> u32 {
+        if self == Self::Double { 8 } else { 4 }
+    }
+
+    /// The lanes of a register that it takes.
     pub fn words(self) -> u32 {
-        1 + u32::from(self == Self::Double)
+        self.bytes().div_ceil(WORD)
     }
 }
 
@@ -193,7 +198,7 @@ pub(crate) enum Type {
     Struct(StructId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct StructId(u32);
 
 impl From<Numeric> for Type {
@@ -224,7 +229,8 @@ pub(crate) struct Content {
     pub depth: u32,
     /// Fields, with each struct expanded at each use.
     pub members: u32,
-    pub has_doubles: bool,
+    /// The bytes of its widest number.
+    pub alignment: u32,
     pub has_precise_members: bool,
     /// Whether a member is missing because of an error.
     pub is_faulty: bool,
@@ -247,6 +253,8 @@ pub(crate) struct Field {
     pub name: Symbol,
     pub at: At,
     pub ty: Type,
+    /// The `typedef` that names its struct.
+    pub alias: Symbol,
     pub modifiers: Modifiers,
     pub semantic: Option<Semantic>,
     /// Its offset in each [`Packing`].
@@ -354,14 +362,21 @@ impl Types {
     pub fn add_field(&mut self, id: StructId, mut field: Field) {
         let outer = self[id].content;
         let inner = self.content(field.ty);
-        let previous = self[id].fields.last().map(|it| it.ty);
+        let previous = self[id].fields.last();
         field.offsets = Packing::ALL.map(|packing| {
-            self.align_after(previous, outer.sizes[packing as usize], field.ty, packing)
+            let end = outer.sizes[packing as usize]
+                .max(previous.map_or(0, |it| it.offsets[packing as usize]));
+            self.align_after(previous.map(|it| it.ty), end, field.ty, packing)
+        });
+        // A member that takes no room may move the next one, but does not lengthen the struct.
+        let sizes = std::array::from_fn(|packing| match inner.sizes[packing] {
+            0 => outer.sizes[packing],
+            size => field.offsets[packing].saturating_add(size),
         });
         self[id].content = Content {
             components: outer.components.saturating_add(inner.components),
-            sizes: std::array::from_fn(|it| field.offsets[it].saturating_add(inner.sizes[it])),
-            has_doubles: outer.has_doubles || inner.has_doubles,
+            sizes,
+            alignment: outer.alignment.max(inner.alignment),
             has_precise_members: outer.has_precise_members
                 || inner.has_precise_members
                 || field.modifiers.contains(Modifiers::PRECISE),
@@ -392,6 +407,10 @@ impl Types {
         if let Type::Struct(id) = ty { Some(&self[id]) } else { None }
     }
 
+    pub fn all_structs(&self) -> impl DoubleEndedIterator<Item = Type> {
+        (0..self.structs.len() as u32).map(|id| Type::Struct(StructId(id)))
+    }
+
     pub fn fields(&self, ty: Type) -> &[Field] {
         self.structure(ty).map_or(&[], |structure| &structure.fields)
     }
@@ -420,11 +439,11 @@ impl Types {
             Type::Void => Content::default(),
             Type::Numeric(it) => {
                 let sizes = Packing::ALL.map(|packing| packing.size_of(it));
-                let has_doubles = it.base == Base::Double;
+
                 Content {
                     components: sizes[0],
                     has_numbers: true,
-                    has_doubles,
+                    alignment: it.base.bytes(),
                     sizes,
                     ..Content::default()
                 }

@@ -1,5 +1,6 @@
 //! Questions about finished code. None of these changes it.
 
+mod lanes;
 mod position;
 mod reach;
 mod uniformity;

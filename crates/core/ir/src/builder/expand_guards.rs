@@ -124,7 +124,7 @@ impl Builder {
     }
 
     /// Works on the bits, because no target promises how its own packing rounds.
-    pub(super) fn pack_half_toward_zero(&mut self, value: Value) -> Value {
+    pub fn pack_half_toward_zero(&mut self, value: Value) -> Value {
         const SMALLEST_STEP: f64 = 1.0 / (1 << 24) as f64;
         let ty = self.type_of(value);
         let bits = self.reinterpret(value, Scalar::I32);

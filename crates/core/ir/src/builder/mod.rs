@@ -158,6 +158,7 @@ impl Builder {
         module.specialization.clear();
         module.supplied.clear();
         module.root_signature.clear();
+        module.linkage = None;
         module.properties = crate::Properties::default();
         module.denormals = crate::Denormals::default();
         let main = std::mem::take(&mut module.main);

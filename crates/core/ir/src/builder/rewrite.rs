@@ -10,6 +10,9 @@ pub trait Pass {
     /// Runs at the start of each function. Every loop carries the variables that are declared here.
     fn begin(&mut self, _b: &mut Builder, _is_patch_function: bool) {}
 
+    /// Learns which value of the old function comes next.
+    fn enter(&mut self, _value: Value) {}
+
     /// Sees each `Return`, and each instruction that is neither structure, a constant nor a
     /// `Compose`. `operands` are values of the new function. Giving a value, or [`Value::NONE`],
     /// replaces the instruction.
@@ -68,6 +71,7 @@ impl Builder {
             Rewriter { copier: Copier::new(source, &mut values), open: Vec::new(), carried };
         for (value, inst) in source.iter() {
             self.stand_in_for(inst);
+            pass.enter(value);
             rewriter.instruction(self, value, inst, pass);
             self.check()?;
         }

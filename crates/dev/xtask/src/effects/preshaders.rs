@@ -5,6 +5,7 @@ use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
 use dxshift::Options;
 use dxshift::effect::Source;
+use dxshift::hlsl::Command;
 use dxshift_runner::side_by_side::{Subject, compare};
 use dxshift_runner::{Vulkan, tool};
 use std::path::Path;
@@ -31,10 +32,21 @@ fn ensure_same(vulkan: &mut Vulkan, reference: &[u8], candidate: &[u8]) -> Resul
 /// A shader with a preshader must draw what its source draws without one, with the parameters in
 /// the same registers.
 pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
-    let source = in_project("tests/effects/preshaders.fx");
+    let theirs = in_project("tests/effects/preshaders.fx");
+    let mut tally =
+        check_effect(vulkan, &theirs, &fxc(&theirs, &["-T", "fx_2_0"].map(String::from))?)?;
+
+    let ours = in_project("tests/effects/too-long.hlsl");
+    let command = Command::parse(&["-T", "fx_2_0"], |_| false)?;
+    let compiled = dxshift::translate(&std::fs::read(&ours)?, command.format(), &command.options)?;
+    tally += check_effect(vulkan, &ours, &compiled.bytes)?;
+    Ok(tally)
+}
+
+fn check_effect(vulkan: &mut Vulkan, source: &Path, compiled: &[u8]) -> Result<Tally> {
     let options = Options::default();
     let flags = ["-T", "fx_2_0"].map(String::from);
-    let effect = dxshift::effect::read(&fxc(&source, &flags)?, &options)?;
+    let effect = dxshift::effect::read(compiled, &options)?;
     let mut check = |named: &dxshift::effect::NamedShader| {
         ensure!(
             dxshift::disassemble(&named.shader.code)?.contains("preshader"),
@@ -50,7 +62,7 @@ pub fn check(vulkan: &mut Vulkan) -> Result<Tally> {
         });
         let flags: Vec<_> =
             flags.iter().cloned().chain(["-Op".into(), "-DPLACED".into()]).chain(defines).collect();
-        let plain = dxshift::effect::read(&fxc(&source, &flags)?, &options)?;
+        let plain = dxshift::effect::read(&fxc(source, &flags)?, &options)?;
         let same = plain
             .shaders()?
             .into_iter()

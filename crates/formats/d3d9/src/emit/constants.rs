@@ -2,7 +2,7 @@
 //! tables.
 
 use super::arithmetic::{literal, number};
-use super::limits::Limits;
+use super::limits::{Limits, SOFTWARE_CONSTANTS};
 use super::{Emit, fixed};
 use crate::declarations::{BUFFER_ROWS, Bank};
 use crate::{File, Opcode, ROW_BYTES};
@@ -237,8 +237,8 @@ impl Emit<'_> {
         let profile = self.limits.profile;
         let (computed, row) = split_sum(self.function, row);
         let (file, first, most) = match bank_at(self.module, buffer.register) {
-            Some(Bank::Float) => (File::Constant, 0, self.limits.constants),
-            Some(Bank::HighFloat) => (File::Constant, BUFFER_ROWS, self.limits.constants),
+            Some(Bank::Float) => (File::Constant, 0, self.float_registers()),
+            Some(Bank::HighFloat) => (File::Constant, BUFFER_ROWS, self.float_registers()),
             Some(Bank::Integer) => (File::Integer, 0, self.control_registers()),
             Some(Bank::Boolean) => (File::Boolean, 0, self.control_registers()),
             None => bail!(
@@ -270,6 +270,16 @@ impl Emit<'_> {
                 };
                 self.chosen(row, index, rows, register)
             }
+        }
+    }
+
+    /// A vertex shader has as many as its device. One that was written for Direct3D 9 may count on
+    /// more than all devices have.
+    fn float_registers(&self) -> u32 {
+        if self.module.properties.has_constant_banks && !self.limits.is_pixel() {
+            SOFTWARE_CONSTANTS
+        } else {
+            self.limits.constants
         }
     }
 

@@ -9,7 +9,7 @@ use dxshift_interface::{Interface, Model, Profile, Result, Stage, Variant, bail,
 use dxshift_registers::{Code, Kind};
 
 const ANY: u32 = u32::MAX;
-const SOFTWARE_CONSTANTS: u32 = 8192;
+pub(super) const SOFTWARE_CONSTANTS: u32 = 8192;
 /// Direct3D 9's limit on branches of any kind inside one another.
 pub(super) const BRANCHES: usize = 24;
 

@@ -9,17 +9,20 @@ mod lift;
 mod listing;
 mod operation;
 mod preshader;
+mod split;
 
 pub use emit::{LOWERING, write};
 pub use lift::lift_texture_shader;
 pub(crate) use lift::{Evaluation, Input};
 pub use operation::Operation;
 pub(crate) use preshader::Preshader;
+pub use split::Split;
 
 use crate::encode::Encoder;
 use crate::{ConstantTable, bytes_of, token};
 use dxshift_container::{Container, Reader, Tag};
 use dxshift_interface::{Result, bail, coded_enum, ensure, error};
+use std::ops::Range;
 
 /// The first token of a texture shader.
 pub const TEXTURE_SHADER: u32 = 0x5458_0100;
@@ -245,8 +248,9 @@ impl Expression {
         sources.any(|source| is_it((source.table, source.lane)) || source.index.is_some_and(is_it))
     }
 
-    /// The program as an effect stores it, with the content of a constant table.
-    fn encode(&self, table: &[u8]) -> Result<Vec<u8>> {
+    /// The program as an effect stores it, with the content of a constant table. A preshader also
+    /// states the float registers that it fills.
+    fn encode(&self, table: &[u8], filled: Option<Range<u32>>) -> Result<Vec<u8>> {
         let mut code = vec![self.steps.len() as u32];
         for step in &self.steps {
             step.write(&mut code);
@@ -268,10 +272,14 @@ impl Expression {
             ]));
         }
         let mut tokens = Encoder { words: vec![self.version], ..Encoder::default() };
-        for (tag, content) in [(b"CTAB", table), (b"CLIT", &literals), (b"FXLC", &bytes_of(&code))]
-        {
-            tokens.comment(*tag, content)?;
+        tokens.comment(*b"CTAB", table)?;
+        if let Some(Range { start, end }) = filled {
+            // The first register of each bank, their counts, and for each bank a list of ranges.
+            let words = [start, 0, 0, end - start, 0, 0, 1, start, end - start, 0, 0];
+            tokens.comment(*b"PRSI", &bytes_of(&words))?;
         }
+        tokens.comment(*b"CLIT", &literals)?;
+        tokens.comment(*b"FXLC", &bytes_of(&code))?;
         Ok(bytes_of(tokens.finish()))
     }
 }

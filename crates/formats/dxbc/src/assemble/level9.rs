@@ -1,7 +1,7 @@
 //! The Direct3D 9 programs that the level 9 profiles carry.
 
 use super::tables::{Comments, Row};
-use crate::level9::{self, CONVERSIONS, POSITION_OFFSET, Record, Table};
+use crate::level9::{self, CONVERSIONS, FIRST_CLIP_PLANE, POSITION_OFFSET, Record, Table};
 use crate::listing::level9::PARTS;
 use dxshift_container::{Cursor, Parts, Tag};
 use dxshift_d3d9::{assemble, encode::Encoder};
@@ -14,7 +14,11 @@ fn pair(low: u16, high: u16) -> u16 {
 
 /// The record that a row states. Its shape tells the table.
 fn record(row: Row) -> Result<Option<Record>> {
-    let [letter, b'0'..=b'9', ..] = *row.text.as_bytes() else { return Ok(None) };
+    let (letter, first_register) = match *row.text.as_bytes() {
+        [b'c', b'l', b'i', b'p', b'0'..=b'9', ..] => (b'c', FIRST_CLIP_PLANE),
+        [letter, b'0'..=b'9', ..] => (letter, 0),
+        _ => return Ok(None),
+    };
     let is_from_buffer = row.text.contains("cb");
     let (table, fields) = match letter {
         b'c' if is_from_buffer => {
@@ -25,7 +29,10 @@ fn record(row: Row) -> Result<Option<Record>> {
             };
             let codes: Vec<_> = row.text.split(['(', ',', ')']).filter_map(code).collect();
             let [x, y, z, w] = codes[..] else { return Err(row.malformed(columns)) };
-            (Table::Floats, vec![buffer, start, count, target, pair(x, y), pair(z, w)])
+            (
+                Table::Floats,
+                vec![buffer, start, count, first_register | target, pair(x, y), pair(z, w)],
+            )
         }
         b'i' | b'b' if is_from_buffer => {
             let [target, buffer, source, component] =

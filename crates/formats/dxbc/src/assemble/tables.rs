@@ -139,7 +139,16 @@ pub(super) fn linkage(comments: Comments, parts: &mut Parts) -> Result<()> {
     for row in comments.table("Available Class Instances:").into_iter().flatten() {
         let [class, places @ ..] =
             row.numbers::<5>(1, "name, type, buffer, offset, texture, sampler")?.map(u32::from);
-        linkage.instances.push(ClassInstance { name: row.name(), class, places });
+        let name = row.name();
+        let array = name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
+        let array = array.and_then(|(name, count)| Some((name, count.parse::<u16>().ok()?)));
+        let (name, count) = array.unwrap_or((&name, 1));
+        linkage.instances.push(ClassInstance {
+            name: name.into(),
+            class,
+            count: count.into(),
+            places,
+        });
     }
     let with_title = |title| comments.rows().filter(move |row| row.starts_with(title));
     for (classes, tables) in with_title("| Type ID").zip(with_title("| Table ID")) {

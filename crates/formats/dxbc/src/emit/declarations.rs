@@ -1,5 +1,6 @@
 //! The declarations, in FXC's order, and the phases that they belong to.
 
+use super::linkage::Calls;
 use super::objects::words_of;
 use super::resources::file_of;
 use super::survey::{Reads, Use};
@@ -13,8 +14,7 @@ use crate::names::{
 use crate::{File, Opcode, token};
 use dxshift_interface::limits::STREAMS;
 use dxshift_interface::{
-    ComponentType, Flavour, InputPrimitive, Interface, Resource, ResourceKind, Side, Stage,
-    SystemValue, Varying,
+    ComponentType, Flavour, InputPrimitive, Interface, Resource, ResourceKind, Side, Stage, Varying,
 };
 use dxshift_ir::Space;
 use smallvec::SmallVec;
@@ -146,6 +146,15 @@ impl Program<'_> {
         for &place in &self.survey.order {
             self.resource(out, place);
         }
+        // Only the main function can have calls.
+        let linked = self
+            .module
+            .linkage
+            .as_ref()
+            .map(|linkage| (linkage, Calls::of(linkage, &self.phases[0])));
+        if let Some((linkage, calls)) = &linked {
+            calls.declare(out, linkage);
+        }
         for (index, (phase, reads)) in self.phases.iter().zip(&self.survey.reads).enumerate() {
             let is_patch_function = index == 1;
             if is_patch_function {
@@ -166,7 +175,10 @@ impl Program<'_> {
             if stage == Stage::Geometry {
                 count += self.geometry(out);
             }
-            self.code(out, phase);
+            match &linked {
+                Some((_, calls)) => self.code_with_calls(out, phase, calls),
+                None => self.code(out, phase),
+            }
         }
         count
     }
@@ -299,8 +311,7 @@ impl Program<'_> {
             for varying in interface.signature(side) {
                 let Some(register) = varying.register else { continue };
                 // Declaring the sample's number is what makes a shader run for each sample.
-                let is_needed = varying.system_value == Some(SystemValue::SampleIndex)
-                    || stage == Stage::Geometry;
+                let is_needed = varying.declares_sample_index() || stage == Stage::Geometry;
                 let read = reads.varyings[side as usize][register as usize] & varying.mask;
                 let lanes = if is_needed && side == Side::Input { varying.mask } else { read };
                 if lanes == 0 {

@@ -4,7 +4,7 @@ use super::{Emit, Instruction};
 use crate::Opcode;
 use crate::limits::NESTING;
 use dxshift_interface::{Result, ensure};
-use dxshift_ir::{Inst, Op, Value};
+use dxshift_ir::{Inst, Linked, Op, Value};
 use dxshift_registers::{Kind, Term, Traits};
 
 impl Emit<'_> {
@@ -106,8 +106,15 @@ impl Emit<'_> {
                 self.mark(Opcode::Default, Kind::Case);
             }
             _ => {
-                let selector = self.first_term(inst.as_switch().selector);
-                self.mark_with(Opcode::Switch, Kind::Switch, selector);
+                let selector = inst.as_switch().selector;
+                let load = &function[function.lane(selector, 0).value()];
+                let is_call = load.op == Op::LoadRow
+                    && matches!(
+                        self.module.linked(function.resource_of(load)),
+                        Some(Linked::Tables(_))
+                    );
+                let opcode = if is_call { Opcode::InterfaceCall } else { Opcode::Switch };
+                self.mark_with(opcode, Kind::Switch, self.first_term(selector));
             }
         }
         self.open.push(op);

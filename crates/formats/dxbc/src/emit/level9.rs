@@ -2,7 +2,7 @@
 //! tables from which the runtime fills its constant registers and samplers.
 
 use crate::ALL_LANES;
-use crate::level9::{self, POSITION_OFFSET, Record, Table};
+use crate::level9::{self, FIRST_CLIP_PLANE, POSITION_OFFSET, Record, Table};
 use crate::limits::{BUFFER_ROWS, ROW_BYTES};
 use dxshift_d3d9::emit as legacy;
 use dxshift_interface::{
@@ -15,7 +15,7 @@ use dxshift_ir::{
     VaryingId,
 };
 use dxshift_registers::split_sum;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// No level has more float constants.
 const CONSTANTS: usize = 256;
@@ -50,11 +50,56 @@ fn members_of(buffer: &Resource) -> &[Member] {
     buffer.layout.as_ref().map_or(&[], |layout| &layout.members)
 }
 
+fn stores_distance(module: &Module, inst: &Inst) -> bool {
+    inst.op == Op::StoreVarying
+        && module.varying(inst.varying()).system_value == Some(SystemValue::ClipDistance)
+}
+
+/// The buffer's register and the row of each clip plane. Level 9 has a distance only as the product
+/// of the position and such a row, which the runtime hands to Direct3D 9 as a user clip plane.
+fn clip_planes(module: &Module) -> Result<Vec<[u16; 2]>> {
+    let function = &module.main;
+    let stores_position = |inst: &&Inst| {
+        inst.op == Op::StoreVarying
+            && module.varying(inst.varying()).system_value == Some(SystemValue::Position)
+    };
+    let position =
+        function.insts().iter().rfind(stores_position).map(|inst| inst.as_store_varying().value);
+    let plane_of = |distance: Value| {
+        let product = &function[distance];
+        if product.op != Op::Dot || Some(product.as_binary().left) != position {
+            return None;
+        }
+        let load = &function[product.as_binary().right];
+        if load.op != Op::LoadRow {
+            return None;
+        }
+        let LoadRow { handle, row } = load.as_load_row();
+        Some([
+            module.resource(function, handle).register.index as u16,
+            function.splat_bits(row)? as u16,
+        ])
+    };
+    let mut planes = Vec::new();
+    for store in function.insts().iter().filter(|inst| stores_distance(module, inst)) {
+        let distances = store.as_store_varying().value;
+        for lane in 0..function[distances].ty.lanes() {
+            let plane = plane_of(function.lane(distances, lane).value());
+            planes.push(plane.ok_or_else(|| error!(Unsupported, "level 9 has clip distances only through [clipplanes], with planes from a constant buffer"))?);
+        }
+    }
+    Ok(planes)
+}
+
 /// Makes a module of model 4 look like one of model 2.
 struct Levelling<'a> {
     source: &'a Module,
     /// The constant register for each row that is read, by the buffer's place and the row.
     rows: BTreeMap<(usize, u32), Constant>,
+    /// The register that moves a vertex by half a pixel.
+    offset_register: u32,
+    /// The buffer's register and the row of each clip plane.
+    planes: Vec<[u16; 2]>,
     /// The texture's and the sampler's register for each `s` register.
     samplers: Vec<[u32; 2]>,
     /// The buffer's register, the row and the lane for each `i` register, where loops need those.
@@ -97,7 +142,14 @@ impl<'a> Levelling<'a> {
     fn new(source: &'a Module, level: u8) -> Result<Self> {
         let function = &source.main;
         let mut rows = BTreeMap::new();
-        for load in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
+        let mut indexed = BTreeSet::new();
+        let planes = clip_planes(source)?;
+        // A plane is no constant of the program, unless something else reads it too.
+        let needed = function.needed_lanes_without(|inst| stores_distance(source, inst));
+        for (_, load) in function
+            .iter()
+            .filter(|(value, inst)| inst.op == Op::LoadRow && needed[value.index()] != 0)
+        {
             let place = function.resource_of(load);
             let (computed, row) = split_sum(function, load.as_load_row().row);
             let buffer = &source.interface.resources[place];
@@ -107,6 +159,7 @@ impl<'a> Levelling<'a> {
                 "level 9 has no arrays of constant buffers"
             );
             let read = if computed.is_some() {
+                indexed.insert(place);
                 Self::array_at(buffer, row)
             } else {
                 row..row.saturating_add(1)
@@ -120,8 +173,28 @@ impl<'a> Levelling<'a> {
                 "level 9 has at most {CONSTANTS} constant registers"
             );
         }
-        for (constant, register) in rows.values_mut().zip(0..) {
-            constant.register = register;
+        // FXC maps a buffer that is indexed from its first row on, and before all others.
+        for &place in &indexed {
+            let end =
+                rows.range((place, 0)..(place + 1, 0)).next_back().map_or(0, |(key, _)| key.1);
+            let own = rows.range((place, 0)..(place + 1, 0)).count();
+            if rows.len() - own + (end as usize) + 1 < CONSTANTS {
+                for row in 0..end {
+                    rows.entry((place, row)).or_default();
+                }
+            }
+        }
+        let offset_register =
+            rows.keys().filter(|(place, _)| indexed.contains(place)).count() as u32;
+        let mut next_indexed = 0;
+        let mut next_other = offset_register;
+        if source.interface.stage == Stage::Vertex {
+            next_other += 1;
+        }
+        for ((place, _), constant) in &mut rows {
+            let next = if indexed.contains(place) { &mut next_indexed } else { &mut next_other };
+            constant.register = *next;
+            *next += 1;
         }
         for (place, buffer) in source.interface.resources.iter().enumerate() {
             if buffer.kind != ResourceKind::ConstantBuffer {
@@ -138,6 +211,8 @@ impl<'a> Levelling<'a> {
         Ok(Self {
             source,
             rows,
+            offset_register,
+            planes,
             samplers: Vec::new(),
             counts: (level < LEVEL_9_3).then(Vec::new),
             position: Variable::default(),
@@ -152,11 +227,6 @@ impl<'a> Levelling<'a> {
         });
         let whole_buffer = 0..buffer.size.div_ceil(ROW_BYTES).max(row + 1);
         arrays.rfind(|rows| rows.contains(&row)).unwrap_or(whole_buffer)
-    }
-
-    /// The register after the buffers' rows moves a vertex by half a pixel.
-    fn offset_register(&self) -> u32 {
-        self.rows.len() as u32
     }
 
     /// Each register of the signatures is a `TEXCOORD`, but for the position.
@@ -180,7 +250,7 @@ impl<'a> Levelling<'a> {
     /// The `c` registers as one buffer, with a member for each array that their rows come from.
     fn layout(&self) -> Layout {
         let mut layout = Layout::default();
-        layout.size = ROW_BYTES * (self.offset_register() + 1);
+        layout.size = ROW_BYTES * (self.rows.len() as u32 + 1);
         let mut last_array = None;
         for (&(place, row), constant) in &self.rows {
             let array = Some((place, Self::array_at(&self.source.interface.resources[place], row)));
@@ -207,8 +277,13 @@ impl<'a> Levelling<'a> {
         for side in [Side::Input, Side::Output] {
             let signature = self.source.interface.signature(side);
             // Elements of one register all stand for it, and the first of them is used.
-            *interface.signature_mut(side) =
-                signature.iter().map(|element| Self::levelled(element, signature)).collect();
+            *interface.signature_mut(side) = signature
+                .iter()
+                .filter(|element| {
+                    side == Side::Input || element.system_value != Some(SystemValue::ClipDistance)
+                })
+                .map(|element| Self::levelled(element, signature))
+                .collect();
         }
         let layout = self.layout();
         let mut floats = Resource::new(ResourceKind::ConstantBuffer, Register::default());
@@ -271,6 +346,19 @@ impl<'a> Levelling<'a> {
         Some(b.binary(inst.op, counter, count))
     }
 
+    /// A shift or a mask by a constant as the arithmetic that it stands for.
+    fn without_bits(b: &mut Builder, inst: &Inst, Binary { left, right }: Binary) -> Option<Value> {
+        let bits = b.code().splat_bits(right)?;
+        match inst.op {
+            Op::UShr => Some(b.binary_bits(Op::UDiv, left, 1 << (bits % 32))),
+            Op::Shl => Some(b.binary_bits(Op::IMul, left, 1 << (bits % 32))),
+            _ if inst.ty.scalar() == Scalar::I32 && (bits + 1).is_power_of_two() => {
+                Some(b.binary_bits(Op::URem, left, bits + 1))
+            }
+            _ => None,
+        }
+    }
+
     /// The register that a handle of a texture or a sampler names.
     fn register_of(&self, b: &mut Builder, handle: Value) -> u32 {
         let function = &self.source.main;
@@ -322,7 +410,7 @@ impl<'a> Levelling<'a> {
             return;
         };
         let position = b.read(self.position, Scalar::F32.times(4));
-        let row = b.uint(self.offset_register());
+        let row = b.uint(self.offset_register);
         let offset = Self::constants(b, row, Scalar::F32);
         // `xy += w * offset`, as Direct3D 9 has the centres of its pixels elsewhere.
         let operands =
@@ -334,7 +422,9 @@ impl<'a> Levelling<'a> {
 
     fn records(&self) -> Vec<Record> {
         let mut records: Vec<Record> = Vec::new();
-        for (&(place, row), constant) in &self.rows {
+        let mut rows: Vec<_> = self.rows.iter().collect();
+        rows.sort_by_key(|(_, constant)| constant.register);
+        for (&(place, row), constant) in rows {
             let buffer = self.source.interface.resources[place].register.index as u16;
             let row = row as u16;
             let [x, y, z, w] = constant.conversions;
@@ -353,6 +443,12 @@ impl<'a> Levelling<'a> {
             fields.extend(conversions);
             records.push(Record { table: Table::Floats, fields });
         }
+        for (&[buffer, row], register) in self.planes.iter().zip(FIRST_CLIP_PLANE..) {
+            records.push(Record {
+                table: Table::Floats,
+                fields: vec![buffer, row, 1, register, 0, 0],
+            });
+        }
         for (&[texture, sampler], register) in self.samplers.iter().zip(0..) {
             let fields = vec![(texture | sampler << 8) as u16, register];
             records.push(Record { table: Table::Samplers, fields });
@@ -362,7 +458,7 @@ impl<'a> Levelling<'a> {
             records.push(Record { table: Table::Integers, fields });
         }
         if self.source.interface.stage == Stage::Vertex {
-            let fields = vec![POSITION_OFFSET, self.offset_register() as u16];
+            let fields = vec![POSITION_OFFSET, self.offset_register as u16];
             records.push(Record { table: Table::Generated, fields });
         }
         records
@@ -377,10 +473,18 @@ impl Pass for Levelling<'_> {
     fn visit(&mut self, b: &mut Builder, inst: &Inst, operands: &[Value]) -> Option<Value> {
         match inst.op {
             Op::Handle => {}
+            _ if stores_distance(self.source, inst) => {}
+            Op::UShr | Op::Shl | Op::And => {
+                return Self::without_bits(b, inst, Binary::from_list(operands));
+            }
             Op::SLt | Op::SGe | Op::ULt | Op::UGe => {
                 return self.test_count(b, inst, Binary::from_list(operands).left);
             }
-            Op::LoadRow => return self.load_row(b, inst, LoadRow::from_list(operands).row),
+            Op::LoadRow => {
+                // Only a clip plane has no register, and nothing is left that reads it.
+                let row = self.load_row(b, inst, LoadRow::from_list(operands).row);
+                return Some(row.unwrap_or_else(|| b.splat(inst.ty, 0)));
+            }
             Op::Sample | Op::SampleLevel | Op::SampleGradient => {
                 return Some(self.sample(b, inst, operands));
             }

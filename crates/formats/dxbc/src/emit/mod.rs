@@ -11,6 +11,8 @@ mod doubles;
 mod fields;
 mod flow;
 mod level9;
+mod linkage;
+mod model4;
 mod objects;
 mod reflection;
 mod resources;
@@ -199,7 +201,9 @@ impl Writer {
     /// Gives the bytes of the container.
     pub fn write(&mut self, job: Job) -> Result<Vec<u8>> {
         check(&job)?;
-        let module = job.module;
+        let is_model_4 = job.profile.is_some_and(|profile| profile.model.major == 4);
+        let expanded = if is_model_4 { model4::expanded(job.module)? } else { None };
+        let module = expanded.as_ref().unwrap_or(job.module);
         let level_9 = match job.profile.map(|profile| profile.variant) {
             Some(Variant::Level9(level)) => Some(level9::part(&mut self.level_9, module, level)?),
             _ => None,
@@ -221,7 +225,7 @@ impl Writer {
                 signatures: &mut signatures,
                 objects,
                 is_patch_function: index == 1,
-                is_model_4: job.profile.is_some_and(|profile| profile.model.major == 4),
+                is_model_4,
                 regroups,
                 forms_fields: regroups && model.major >= 5,
                 open: Vec::new(),
@@ -335,6 +339,9 @@ impl Program<'_> {
         }
         for &side in sides_of(self.profile.stage) {
             parts.push(self.signatures.part(side, self.profile));
+        }
+        if let Some(linkage) = &self.module.linkage {
+            parts.push((Tag(*b"IFCE"), linkage.part.clone()));
         }
         parts.push((Tag(if is_extended { *b"SHEX" } else { *b"SHDR" }), bytes_of(code)));
         if has_features {

@@ -152,10 +152,30 @@ impl Program<'_> {
                         Some(layout) => Cow::Borrowed(layout),
                         None => Cow::Owned(plain_layout(resource, &name)),
                     };
-                    buffers.push(Buffer { name: name.clone(), kind, layout, place });
+                    // The element of an array of buffers goes by the name of the first buffer.
+                    let indices =
+                        if kind == BufferKind::Element { resource.declared.dimensions } else { 0 };
+                    let name = format_name!("{name}{}", "[0]".repeat(indices.into()));
+                    buffers.push(Buffer { name, kind, layout, place });
                 }
                 bindings.push(self.binding(resource, name, register, used.id));
             }
+        }
+        if let Some(linkage) = &self.module.linkage {
+            let layout = Cow::Borrowed(&linkage.variables);
+            // The sort below keeps it before the resource that has this place.
+            buffers.insert(
+                0,
+                Buffer {
+                    name: "$ThisPointer".into(),
+                    kind: BufferKind::Interfaces,
+                    layout,
+                    place: linkage.declared_after,
+                },
+            );
+        }
+        if self.profile.model.major < 5 {
+            bindings = joined_arrays(bindings);
         }
         // FXC lists constant buffers last among the bindings, and their layouts first and in the
         // source's order.
@@ -168,4 +188,29 @@ impl Program<'_> {
             buffers.iter().map(|buffer| (&buffer.name[..], buffer.kind, &*buffer.layout)).collect();
         dxshift_container::describe::write(self.profile, &bindings, &buffers)
     }
+}
+
+/// The name of an array and an index, from a name such as `lights[2]`.
+fn element_of(name: &str) -> Option<(&str, u32)> {
+    let (array, index) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((array, index.parse().ok()?))
+}
+
+/// Model 4 binds an array as one, from its first element to the last that is used.
+fn joined_arrays(elements: Vec<Binding>) -> Vec<Binding> {
+    let mut joined = Vec::<Binding>::new();
+    for element in elements {
+        let Some((array, index)) =
+            element_of(&element.name).filter(|it| it.1 <= element.register.index)
+        else {
+            joined.push(element);
+            continue;
+        };
+        let register = Register { index: element.register.index - index, ..element.register };
+        match joined.last_mut() {
+            Some(last) if last.name == array && last.register == register => last.count = index + 1,
+            _ => joined.push(Binding { name: array.into(), register, count: index + 1, ..element }),
+        }
+    }
+    joined
 }

@@ -1,9 +1,10 @@
 //! The `STAT` part, from which reflection fills `D3D11_SHADER_DESC`.
 
+use super::linkage::Calls;
 use super::tokens::final_opcode;
 use super::{Instruction, Phase, Program};
 use crate::{File, Kind, Opcode};
-use dxshift_interface::{Stage, SystemValue};
+use dxshift_interface::Stage;
 use dxshift_ir::Space;
 use dxshift_registers::{Code, Home};
 
@@ -104,12 +105,16 @@ impl Program<'_> {
                 }
             }
         }
+        if let Some(linkage) = &self.module.linkage {
+            // The cases of a call are not encoded.
+            words[Count::Instructions as usize] -= Calls::of(linkage, &self.phases[0]).left_out();
+        }
         let execution = &interface.execution;
         let stage = interface.stage;
         let arrays =
             self.objects.used(self.module).filter(|(object, _)| object.space == Space::Local);
         let runs_per_sample = interface.inputs.iter().any(|input| {
-            input.system_value == Some(SystemValue::SampleIndex)
+            input.declares_sample_index()
                 || (input.interpolation.is_per_sample() && input.used != 0)
         });
         let only = |wanted: Stage, number: u32| if stage == wanted { number } else { 0 };

@@ -138,9 +138,14 @@ impl Survey {
                 survey.varying(interface.stage, side, varying);
             }
         }
-        survey.order.extend(
-            (0..interface.resources.len()).filter(|&place| survey.resources[place].is_used()),
-        );
+        for &(place, rows) in module.linkage.iter().flat_map(|linkage| &linkage.bound) {
+            let used = &mut survey.resources[place];
+            used.elements = vec![0];
+            used.rows = used.rows.max(rows);
+        }
+        let is_bound =
+            |&place: &usize| survey.resources[place].is_used() && module.linked(place).is_none();
+        survey.order = (0..interface.resources.len()).filter(is_bound).collect();
         survey.order.sort_by_key(|&place| {
             let register = interface.resources[place].register;
             (rank(register.class), register)
@@ -152,6 +157,7 @@ impl Survey {
             *count += 1;
             survey.resource(module, place)?;
         }
+        survey.view_slots(module, profile);
         survey.stage(module, objects, profile)?;
         Ok(survey)
     }
@@ -379,14 +385,32 @@ impl Survey {
             if !matches!(stage, Stage::Pixel | Stage::Compute) {
                 self.need_feature(Feature::UavsAtEveryStage);
             }
-            if last >= BASIC_VIEW_SLOTS && self.model < MODEL_5_1 {
-                self.need_feature(Feature::UavSlots64);
-            }
+
             if resource.rasterizer_ordered {
                 self.need_feature(Feature::OrderedViews);
             }
         }
         Ok(())
+    }
+
+    /// In model 5.1 the views count, whatever their registers.
+    fn view_slots(&mut self, module: &Module, profile: Option<Profile>) {
+        let resources = &module.interface.resources;
+        let views = self.order.iter().filter(|&&place| resources[place].is_writable());
+        let last_register = |&place: &usize| {
+            resources[place]
+                .register
+                .index
+                .saturating_add(self.resources[place].elements.last().copied().unwrap_or(0))
+        };
+        let is_beyond = if profile.map_or(self.model, |profile| profile.model) >= MODEL_5_1 {
+            views.count() > BASIC_VIEW_SLOTS as usize
+        } else {
+            views.map(last_register).any(|register| register >= BASIC_VIEW_SLOTS)
+        };
+        if is_beyond {
+            self.need_feature(Feature::UavSlots64);
+        }
     }
 
     fn stage(

@@ -48,7 +48,7 @@ fn lane_of(cell: Cell) -> Argument {
     Argument::temp(cell.temp()).select(cell.lane() as u8)
 }
 
-fn indexed(argument: Argument, base: u32, relative: Option<Cell>) -> Argument {
+pub(super) fn indexed(argument: Argument, base: u32, relative: Option<Cell>) -> Argument {
     match relative {
         Some(cell) => argument.indexed_by(base, &lane_of(cell)),
         None => argument.indexed(base),
@@ -65,7 +65,7 @@ fn is_scalar(file: File) -> bool {
 }
 
 impl Program<'_> {
-    fn register(&self, fixed: &Fixed) -> Argument {
+    pub(super) fn register(&self, fixed: &Fixed) -> Argument {
         let file = file_of(fixed);
         if file.class().is_none() {
             let mut argument = Argument::new(file).with_precision(fixed.precision);
@@ -75,6 +75,11 @@ impl Program<'_> {
             return argument;
         }
         let place = fixed.indices[PLACE] as usize;
+        if let Some(linkage) = &self.module.linkage
+            && let Some(role) = self.module.linked(place)
+        {
+            return self.linked_register(linkage, role, file, fixed);
+        }
         let first = self.module.interface.resources[place].register.index;
         let number = first.wrapping_add(fixed.indices[ELEMENT]);
         let mut argument = if self.has_ranges() {
@@ -212,49 +217,53 @@ impl Program<'_> {
     }
 
     pub(super) fn code(&self, out: &mut Encoder, phase: &Phase) {
-        let code = &phase.code;
-        for instruction in &code.instructions {
-            let opcode = final_opcode(instruction, self.profile.model);
-            let kinds = opcode.operands();
-            if matches!(opcode, Opcode::EmitStream | Opcode::CutStream) {
-                let stream = Argument::register(File::Stream, instruction.controls);
-                out.instruction(opcode, 0, &[stream]);
-                continue;
-            }
-            let extensions = if kinds.contains(&Kind::Object) {
-                self.extensions(code, instruction)
-            } else {
-                [0; 3]
-            };
-            let start = out.begin(opcode, self.controls(opcode, instruction), &extensions);
-            let sources = code.sources(instruction);
-            // The memory of an atomic is a destination in the bytecode, but a source here.
-            let (destinations, source_kinds) = kinds.split_at(kinds.len() - sources.len());
-            match destinations.len() {
-                0 => {}
-                1 => out.operand(&self.destination(code, instruction.destination)),
-                _ => {
-                    let result = self.destination(code, instruction.destination);
-                    let other = match instruction.status {
-                        Some(cell) => Argument::temp(cell.temp()).masked(1 << cell.lane()),
-                        None => Argument::new(File::Null),
-                    };
-                    let is_second = instruction.controls & SECOND_RESULT != 0;
-                    let (first, second) =
-                        if is_second { (&other, &result) } else { (&result, &other) };
-                    out.operand(first);
-                    out.operand(second);
-                }
-            }
-            for (source, &kind) in sources.iter().zip(source_kinds) {
-                out.operand(&self.source(code, instruction, source, kind));
-            }
-            // Drivers know this instruction only as FXC writes it.
-            if opcode == Opcode::SamplePos {
-                let texture = self.source(code, instruction, &sources[0], source_kinds[0]);
-                out.words.extend(encode::padding(opcode, extensions, Some(texture.file())));
-            }
-            out.end(start);
+        for instruction in &phase.code.instructions {
+            self.instruction(out, &phase.code, instruction);
         }
+    }
+
+    #[inline]
+    pub(super) fn instruction(
+        &self,
+        out: &mut Encoder,
+        code: &Code<Opcode>,
+        instruction: &Instruction,
+    ) {
+        let opcode = final_opcode(instruction, self.profile.model);
+        let kinds = opcode.operands();
+        if matches!(opcode, Opcode::EmitStream | Opcode::CutStream) {
+            let stream = Argument::register(File::Stream, instruction.controls);
+            return out.instruction(opcode, 0, &[stream]);
+        }
+        let extensions =
+            if kinds.contains(&Kind::Object) { self.extensions(code, instruction) } else { [0; 3] };
+        let start = out.begin(opcode, self.controls(opcode, instruction), &extensions);
+        let sources = code.sources(instruction);
+        // The memory of an atomic is a destination in the bytecode, but a source here.
+        let (destinations, source_kinds) = kinds.split_at(kinds.len() - sources.len());
+        match destinations.len() {
+            0 => {}
+            1 => out.operand(&self.destination(code, instruction.destination)),
+            _ => {
+                let result = self.destination(code, instruction.destination);
+                let other = match instruction.status {
+                    Some(cell) => Argument::temp(cell.temp()).masked(1 << cell.lane()),
+                    None => Argument::new(File::Null),
+                };
+                let is_second = instruction.controls & SECOND_RESULT != 0;
+                let (first, second) = if is_second { (&other, &result) } else { (&result, &other) };
+                out.operand(first);
+                out.operand(second);
+            }
+        }
+        for (source, &kind) in sources.iter().zip(source_kinds) {
+            out.operand(&self.source(code, instruction, source, kind));
+        }
+        // Drivers know this instruction only as FXC writes it.
+        if opcode == Opcode::SamplePos {
+            let texture = self.source(code, instruction, &sources[0], source_kinds[0]);
+            out.words.extend(encode::padding(opcode, extensions, Some(texture.file())));
+        }
+        out.end(start);
     }
 }

@@ -2,7 +2,7 @@
 //! registers.
 
 use super::line;
-use crate::level9::{CONVERSIONS, POSITION_OFFSET, PROGRAM_WORD, Table};
+use crate::level9::{CONVERSIONS, FIRST_CLIP_PLANE, POSITION_OFFSET, PROGRAM_WORD, Table};
 use dxshift_container::{Container, Part};
 #[cfg(feature = "write")]
 use dxshift_d3d9::listing as program;
@@ -57,9 +57,13 @@ fn constants(out: &mut String, part: Part) -> Result<()> {
             let name = |code: u8| CONVERSIONS.get(usize::from(code)).copied().unwrap_or("?");
             let [x, y] = low.to_le_bytes().map(name);
             let [z, w] = high.to_le_bytes().map(name);
+            let target = match target.checked_sub(FIRST_CLIP_PLANE) {
+                Some(plane) => format!("clip{plane}"),
+                None => format!("c{target}"),
+            };
             line!(
                 out,
-                "// c{target:<9} cb{buffer:<5} {start:9} {count:9}  ({x:>4},{y:>4},{z:>4},{w:>4})"
+                "// {target:<10} cb{buffer:<5} {start:9} {count:9}  ({x:>4},{y:>4},{z:>4},{w:>4})"
             );
         }
         line!(out, "//");

@@ -24,12 +24,10 @@ pub(super) fn buffers(out: &mut String, definitions: &Definitions) -> Result<()>
     line!(out, "// Buffer Definitions: \n//");
     for buffer in &buffers {
         line!(out, "// {} {}\n// {{\n//", buffer.kind, Comment(&buffer.name));
-        let variables = buffer.layout.members.iter().zip(&buffer.object_slots);
-        for (index, (variable, &[texture, textures, sampler, samplers])) in variables.enumerate() {
+        for (index, variable) in buffer.layout.members.iter().enumerate() {
             member(out, variable, index, 0, 1);
             size_and_default(out, variable);
-            slots(out, "Texture", 't', texture, textures);
-            slots(out, "Sampler", 's', sampler, samplers);
+            object_slots(out, variable);
         }
         line!(out, "//\n// }}\n//");
     }
@@ -53,16 +51,26 @@ fn size_and_default(out: &mut String, variable: &Member) {
     }
 }
 
-/// The registers of the textures or samplers that a variable holds.
-fn slots(out: &mut String, title: &str, letter: char, first: u32, count: u32) {
-    if first == ABSENT || count == 0 {
-        return;
+/// The registers of the textures and samplers that a variable holds.
+fn object_slots(out: &mut String, variable: &Member) {
+    let mut is_first = true;
+    for ((kind, letter), slots) in
+        [("Texture", 't'), ("Sampler", 's')].into_iter().zip(variable.object_slots)
+    {
+        let Some((first, count)) = slots else { continue };
+        let title = format!("{kind}{}:", if count > 1 { "s" } else { "" });
+        if is_first {
+            put!(out, "{:40}// {title:<10} {letter}{first}", "");
+        } else {
+            put!(out, ", {title} {letter}{first}");
+        }
+        if count > 1 {
+            put!(out, "-{letter}{}", first.wrapping_add(count - 1));
+        }
+        is_first = false;
     }
-    let last = first.wrapping_add(count - 1);
-    if count == 1 {
-        line!(out, "{:40}// {title}:   {letter}{first}", "");
-    } else {
-        line!(out, "{:40}// {title}s: {letter}{first}-{letter}{last}", "");
+    if !is_first {
+        line!(out);
     }
 }
 
@@ -183,7 +191,10 @@ pub(super) fn linkage(out: &mut String, linkage: &Linkage) {
     for instance in &linkage.instances {
         let [buffer, offset, texture, sampler] =
             instance.places.map(|at| if at == 0xffff { "-".into() } else { at.to_string() });
-        let name = Comment(&instance.name);
+        let mut name = Comment(&instance.name).to_string();
+        if instance.count > 1 {
+            name += &format!("[{}]", instance.count);
+        }
         let class = instance.class;
         line!(out, "// {name:<27} {class:>4} {buffer:>2} {offset:>9} {texture:>7} {sampler:>7}");
     }

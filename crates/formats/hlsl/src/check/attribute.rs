@@ -1,8 +1,8 @@
 //! Attributes of functions and statements.
 
 use super::Checker;
-use crate::fault::{Result, require};
-use crate::syntax::{self, Name};
+use crate::fault::{Result, fault, require};
+use crate::syntax::{self, Name, StatementKind};
 use crate::tree::{Attribute, List, Unrolling};
 use dxshift_ir::Hint;
 
@@ -67,6 +67,26 @@ impl Checker<'_> {
 
     fn has_attribute(&self, attributes: &[Attribute], name: &str) -> bool {
         self.find_attribute(attributes, name).is_some()
+    }
+
+    /// Warns of the attributes that mean nothing before a statement of this kind.
+    pub(super) fn warn_of_unknown(&mut self, attributes: &[Attribute], kind: &StatementKind) {
+        let known: &[&str] = match kind {
+            StatementKind::If(..) => &["branch", "flatten"],
+            StatementKind::Switch(..) => &["branch", "flatten", "forcecase", "call"],
+            StatementKind::Loop(_) => &["loop", "unroll", "fastopt", "allow_uav_condition"],
+            _ => &[],
+        };
+        for attribute in attributes {
+            let name = self.name(attribute.name);
+            if !known.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+                self.faults.warn(fault!(
+                    attribute.at,
+                    UnknownAttribute,
+                    "unknown attribute {name}, or attribute invalid for this statement"
+                ));
+            }
+        }
     }
 
     /// The wish for an `if` or a `switch`.

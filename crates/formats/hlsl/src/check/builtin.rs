@@ -81,7 +81,8 @@ impl Checker<'_> {
             (Domain::Double, base) if base != Base::Double => return None,
             (Domain::Float, Base::Double) => Base::Float,
             (Domain::Float | Domain::Real, base) if !base.is_float() => Base::Float,
-            (Domain::Number | Domain::Integer, Base::Bool) => Base::Int,
+            (Domain::Number, Base::Bool) => Base::Float,
+            (Domain::Integer, Base::Bool) => Base::Int,
             (Domain::Only(base), _) | (_, base) => base,
         };
         Some(common.with_base(base))
@@ -245,7 +246,7 @@ impl Checker<'_> {
                 }
                 Argument::Words(lanes) => (Base::Uint, lanes.into()),
                 Argument::Operand => {
-                    (if given.numeric()?.base == Base::Int { Base::Int } else { Base::Uint }, 1)
+                    (if given.numeric()?.base.is_unsigned() { Base::Uint } else { Base::Int }, 1)
                 }
             };
             Some((Numeric::lanes(base, lanes).into(), false))

@@ -14,8 +14,9 @@ enum Cost {
     Widen,
     ChangeSign,
     Shorten,
+    ShortenAndChangeSign,
     ChangeKind,
-    ToHalf,
+    ToSmallFloat,
     Truncate,
 }
 
@@ -34,9 +35,13 @@ impl Cost {
             }
             (Min12Int | Min16Int, Min16Int | Int) | (Min16Uint, Uint) => Self::Widen,
             (Int, Uint) | (Uint | Min16Uint, Int) => Self::ChangeSign,
+            (Int, Min16Uint) => Self::ShortenAndChangeSign,
             (_, Bool) if from.is_integer() => Self::Shorten,
             (Int | Uint | Min16Uint, _) if to.is_integer() => Self::Shorten,
-            (_, Half) if from < Half => Self::ToHalf,
+            (Min16Int, Min12Int) => Self::Shorten,
+            (LiteralInt, _) => Self::ChangeKind,
+            (LiteralFloat, Min10Float | Min16Float) => Self::ToSmallFloat,
+            (_, Half) if from < Half => Self::ToSmallFloat,
             _ => Self::ChangeKind,
         })
     }
@@ -192,11 +197,13 @@ impl Checker<'_> {
     /// Takes an argument on the stack as an output. A cast of its numbers is undone after the call.
     pub(super) fn bind_output(&mut self, index: usize) -> Result<()> {
         let argument = self.operands[index];
+        self.program[argument].writes = true;
         self.write_to(self.program.recast_numbers(argument).unwrap_or(argument))
     }
 
     /// A method may write to its object, which it takes by reference.
     fn note_possible_write(&mut self, mut part: ExpressionId) {
+        self.program[part].writes = true;
         while let Node::Field(base, _) | Node::Index(base, _) | Node::Convert(base) =
             self.program[part].node
         {

@@ -19,11 +19,20 @@ pub(crate) fn convert_literal(bits: u64, from: Base, to: Base) -> u64 {
     match to {
         Base::Bool => (float != 0.0).into(),
         Base::LiteralInt => integer as u64,
-        _ if to.is_float() => float.to_bits(),
+        Base::LiteralFloat | Base::Double => float.to_bits(),
+        _ if to.is_float() => f64::from(float as f32).to_bits(),
         _ if to.is_unsigned() && from.is_float() => (float as u32).into(),
         _ if to.is_unsigned() => (integer as u32).into(),
         _ if from.is_float() => i64::from(float as i32) as u64,
         _ => i64::from(integer as i32) as u64,
+    }
+}
+
+fn loses_bits(from: Base, to: Base) -> bool {
+    match from {
+        Base::Double => !matches!(to, Base::Double | Base::Bool),
+        Base::Float | Base::Int | Base::Uint => to.min_precision().is_some(),
+        _ => false,
     }
 }
 
@@ -182,16 +191,6 @@ impl Checker<'_> {
         }
     }
 
-    /// Gives a literal without a suffix its default type.
-    pub(super) fn concrete(&mut self, value: ExpressionId) -> ExpressionId {
-        match self.ty(value).numeric() {
-            Some(numeric) if numeric.base.is_literal() => {
-                self.converted(value, numeric.with_base(numeric.base.concrete()).into())
-            }
-            _ => value,
-        }
-    }
-
     #[inline]
     pub(super) fn implicit(&mut self, value: ExpressionId, to: Type) -> Result<ExpressionId> {
         let from = self.ty(value);
@@ -210,6 +209,14 @@ impl Checker<'_> {
         }
         if from.numeric().zip(to.numeric()).is_some_and(|(from, to)| from.count() > to.count()) {
             self.faults.warn(fault!(at, Truncation, "implicit truncation of vector type"));
+        }
+        if from.numeric().zip(to.numeric()).is_some_and(|(from, to)| loses_bits(from.base, to.base))
+        {
+            self.faults.warn(fault!(
+                at,
+                Narrowing,
+                "conversion from larger type to smaller, possible loss of data"
+            ));
         }
         Ok(self.converted(value, to))
     }

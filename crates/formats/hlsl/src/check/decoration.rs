@@ -4,6 +4,7 @@ use super::Checker;
 use super::types::allow_only;
 use crate::code::Code;
 use crate::fault::{Result, fail, require};
+use crate::layout::{ROW, WORD};
 use crate::literal;
 use crate::symbol::Symbol;
 use crate::syntax::{self, Declaration, Id, List, Modifiers, PackOffset, Subscripted, TypeName};
@@ -131,11 +132,11 @@ impl Checker<'_> {
         Ok(offset as u32)
     }
 
-    /// The offset in words.
+    /// The offset in bytes.
     fn packed_offset(&mut self, stated: PackOffset) -> Result<u32> {
         let at = stated.row.at;
         let text = self.name(stated.row.symbol);
-        let Some((b'c', row @ ..0x1000_0000)) = register(text) else {
+        let Some((b'c', row @ ..0x400_0000)) = register(text) else {
             fail!(at, PackOffsetPlace, "invalid packoffset location '{text}'")
         };
         let lane = match stated.lane.map(|lane| self.name(lane.symbol)) {
@@ -147,7 +148,7 @@ impl Checker<'_> {
                 fail!(at, InvalidBinding, "register or offset bind {text}.{other} not valid")
             }
         };
-        Ok(4 * row + lane)
+        Ok(ROW * row + WORD * lane)
     }
 
     pub(super) fn annotations(&mut self, stated: List<Declaration>) -> Result<Vec<VariableId>> {

@@ -9,6 +9,7 @@ use crate::intrinsic::Intrinsic;
 use crate::literal;
 use crate::object::{ObjectKind, Role};
 use crate::syntax::{self, ExpressionKind, Id, List, Modifiers, Name, Operand, TypeSpecifier};
+use crate::token::Kind;
 use crate::tree::{Expression, ExpressionId, Node, VariableId};
 use crate::types::{Base, Numeric, Object, Type};
 
@@ -101,7 +102,8 @@ impl Checker<'_> {
             ExpressionKind::Number => {
                 let (base, bits) =
                     literal::number(self.text(at)).ok_or_else(|| self.unexpected(at))?;
-                Ok(self.literal(base, bits, at))
+                let is_line = self.sources.tokens[at.0 as usize].kind == Kind::Line;
+                Ok(self.literal(if is_line { Base::Uint } else { base }, bits, at))
             }
             ExpressionKind::Character => {
                 let code = literal::character(self.text(at)).ok_or_else(|| self.unexpected(at))?;
@@ -168,6 +170,7 @@ impl Checker<'_> {
             ty: ty.into(),
             at,
             is_constant: true,
+            writes: false,
         })
     }
 
@@ -180,6 +183,7 @@ impl Checker<'_> {
             ty,
             at: span.start,
             is_constant: true,
+            writes: false,
         })
     }
 
@@ -283,7 +287,7 @@ impl Checker<'_> {
         {
             node = literal;
         }
-        let reference = self.program.add(Expression { node, ty, at, is_constant });
+        let reference = self.program.add(Expression { node, ty, at, is_constant, writes: false });
         self.open_view(reference)
     }
 

@@ -17,13 +17,15 @@ const OF_FUNCTIONS: Modifiers = Modifiers::OF_TYPE
     .union(Modifiers::INLINE)
     .union(Modifiers::EXPORT)
     .union(Modifiers::PRECISE)
+    .union(Modifiers::SHARED)
+    .union(Modifiers::GROUPSHARED)
+    .union(Modifiers::VOLATILE)
     .union(Modifiers::EXTERN);
 
 const NOT_OF_PARAMETERS: Modifiers = Modifiers::STATIC
     .union(Modifiers::EXTERN)
     .union(Modifiers::SHARED)
     .union(Modifiers::GROUPSHARED)
-    .union(Modifiers::VOLATILE)
     .union(Modifiers::INLINE)
     .union(Modifiers::EXPORT);
 
@@ -64,7 +66,7 @@ impl Checker<'_> {
         let result = self.full_type(stated.result);
         let result = self.reported(result);
         let parameters = self.parameters(&self.syntax[stated.parameters]);
-        let Specified { ty: result, modifiers } = result?;
+        let Specified { ty: result, modifiers, .. } = result?;
         let parameters = parameters?;
         allow_only(modifiers, OF_FUNCTIONS, at, Code::ForbiddenModifier, "functions")?;
         require!(
@@ -182,7 +184,7 @@ impl Checker<'_> {
     fn parameter(&mut self, stated: &syntax::Parameter, needs_default: bool) -> Result<VariableId> {
         let declarator = &stated.declarator;
         let Name { symbol, at } = declarator.name;
-        let Specified { ty: element, mut modifiers } = self.full_type(stated.ty)?;
+        let Specified { ty: element, mut modifiers, alias } = self.full_type(stated.ty)?;
         let element = self.without_view(element);
         let ty = self.with_dimensions(element, declarator.dimensions)?;
         let text = self.name(symbol);
@@ -215,6 +217,7 @@ impl Checker<'_> {
             "redefinition of formal parameter '{text}'"
         );
         let id = self.new_variable(declarator.name, ty, Storage::Parameter, modifiers);
+        self.program[id].alias = alias;
         self.program[id].decorations = self.decorations_without_offset(declarator.decorations)?;
         if let Some(Initializer::Value(default)) = declarator.initializer {
             require!(
@@ -249,7 +252,7 @@ impl Checker<'_> {
         block: Id<syntax::Statement>,
     ) -> Result<()> {
         let function = &self.program[id];
-        let Function { name, at, result, is_method, .. } = *function;
+        let Function { name, at, is_method, .. } = *function;
         require!(
             function.body.is_none(),
             at,
@@ -262,21 +265,12 @@ impl Checker<'_> {
         for &parameter in &function.parameters {
             self.names.scopes.declare(self.program[parameter].name, Meaning::Variable(parameter));
         }
-        let before = self.counts;
+
         let start = self.program.events.len() as u32;
         let body = self.block_of(Body { function: Some(id), this }, block)?;
         self.names.scopes.close();
         self.program[id].body = Some(body);
         self.program[id].events = List { start, end: self.program.events.len() as u32 };
-        let may_return =
-            self.counts.returns > before.returns || self.counts.failures > before.failures;
-        require!(
-            result == Type::Void || may_return,
-            at,
-            MissingReturnValue,
-            "'{}': function must return a value",
-            self.name(name)
-        );
         Ok(())
     }
 

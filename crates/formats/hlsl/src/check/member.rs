@@ -59,7 +59,7 @@ impl Checker<'_> {
                 let path = &self.syntax[path];
                 let class =
                     self.syntax[path.qualifiers].first().and_then(|it| self.meaning(it.symbol));
-                let is_base = matches!(class, Some(Meaning::Type(base, _)) if base == ty || self.program.types.derives(ty, base));
+                let is_base = matches!(class, Some(Meaning::Type(base)) if base.ty == ty || self.program.types.derives(ty, base.ty));
                 let has_one_qualifier = self.syntax[path.qualifiers].len() == 1;
                 if !is_base || !has_one_qualifier {
                     return Err(self.no_such_member(path.name));
@@ -92,8 +92,12 @@ impl Checker<'_> {
         if let Some(numeric) = ty.numeric()
             && let Some((picks, count)) = swizzle(text, numeric)
         {
-            let object = self.concrete(object);
-            let ty = Numeric::lanes(numeric.base.concrete(), count);
+            let ty = Numeric::lanes(numeric.base, count);
+            if let Node::Literal(bits) = self.program[object].node
+                && numeric.base.is_literal()
+            {
+                return Ok(self.literal(ty, bits, at));
+            }
             return Ok(self.node(Node::Swizzle(object, picks), ty, at, &[object]));
         }
         match meaning {

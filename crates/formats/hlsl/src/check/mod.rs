@@ -85,7 +85,7 @@ struct Counts {
     failures: usize,
     /// `break`, `continue`, `discard` and `return`.
     jumps: usize,
-    returns: usize,
+
     /// The members that structs have taken from their bases.
     inherited: usize,
 }
@@ -206,7 +206,9 @@ impl<'a> Checker<'a> {
     ) -> ExpressionId {
         let is_constant = !operands.is_empty()
             && operands.iter().all(|&operand| self.program[operand].is_constant);
-        self.program.add(Expression { node, ty: ty.into(), at, is_constant })
+        let writes =
+            matches!(node, Node::Assign(..) | Node::Update { .. }) || self.any_writes(operands);
+        self.program.add(Expression { node, ty: ty.into(), at, is_constant, writes })
     }
 
     /// Adds an expression whose operands are on the stack from `mark` on.
@@ -219,12 +221,18 @@ impl<'a> Checker<'a> {
     ) -> ExpressionId {
         let has_constant_operands =
             self.operands[mark..].iter().all(|&operand| self.program[operand].is_constant);
+        let writes = self.any_writes(&self.operands[mark..]);
         let node = node(List::of(&self.operands[mark..], &mut self.program.operands));
         self.operands.truncate(mark);
         let is_constant = has_constant_operands
             && matches!(node, Node::Construct(_) | Node::Intrinsic(..))
             && ty != Type::Void;
-        self.program.add(Expression { node, ty, at, is_constant })
+        self.program.add(Expression { node, ty, at, is_constant, writes })
+    }
+
+    #[inline]
+    fn any_writes(&self, operands: &[ExpressionId]) -> bool {
+        operands.iter().any(|&operand| self.program[operand].writes)
     }
 
     /// The bits of each number of an expression, as a literal holds them, if literals decide it.

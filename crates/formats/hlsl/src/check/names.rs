@@ -1,11 +1,12 @@
 //! What names mean.
 
 use super::Checker;
+use super::types::Specified;
 use crate::built_in::{self, BuiltInType};
 use crate::fault::{Fault, Result, fault, require};
 use crate::scopes::{ScopeId, Scopes};
 use crate::symbol::Symbol;
-use crate::syntax::{List, Modifiers, Name, Path, Span};
+use crate::syntax::{List, Name, Path, Span};
 use crate::token::Kind;
 use crate::tree::{FunctionId, VariableId};
 use crate::types::Type;
@@ -18,7 +19,7 @@ pub(super) enum Meaning {
     Field(u32),
     /// The latest overload.
     Function(FunctionId),
-    Type(Type, Modifiers),
+    Type(Specified),
     BuiltInType(BuiltInType),
     Namespace(ScopeId),
     /// Its declaration has an error, so no use of it is another.
@@ -90,7 +91,7 @@ impl Checker<'_> {
     fn scope_of(&self, meaning: Meaning) -> Option<ScopeId> {
         match meaning {
             Meaning::Namespace(scope) => Some(scope),
-            Meaning::Type(ty, _) => Some(self.program.types.structure(ty)?.scope),
+            Meaning::Type(Specified { ty, .. }) => Some(self.program.types.structure(ty)?.scope),
             _ => None,
         }
     }
@@ -102,7 +103,11 @@ impl Checker<'_> {
             let meaning = self.meaning(name.symbol);
             let scope = meaning.and_then(|meaning| self.scope_of(meaning));
             self.names.scopes.enter(scope.ok_or_else(|| self.undeclared(name))?);
-            owner = if let Some(Meaning::Type(ty, _)) = meaning { Some(ty) } else { None };
+            owner = if let Some(Meaning::Type(Specified { ty, .. })) = meaning {
+                Some(ty)
+            } else {
+                None
+            };
         }
         Ok(owner)
     }

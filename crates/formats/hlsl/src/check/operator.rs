@@ -44,7 +44,7 @@ impl Operator {
     }
 }
 
-/// FXC computes with literals in 64 bits.
+/// FXC computes with literals in 64 bits, and rounds the result if it has a type.
 fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
     let (op, _, swaps) = operator.op(base);
     let operand = match base {
@@ -59,10 +59,10 @@ fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
         eval::Context { result, operand, denormals: Denormals::Preserve },
         [a, b, 0, 0],
     );
-    if result == Scalar::I32 {
-        convert_literal(bits, base.concrete(), base.concrete())
-    } else {
-        bits
+    match result {
+        Scalar::I32 => convert_literal(bits, base.concrete(), base.concrete()),
+        Scalar::F64 => convert_literal(bits, base, base),
+        _ => bits,
     }
 }
 
@@ -105,11 +105,10 @@ impl Checker<'_> {
         );
         let base = match (operator, common.base) {
             (Operator::LogicalAnd | Operator::LogicalOr, _) => Base::Bool,
-            (Operator::ShiftLeft | Operator::ShiftRight, _)
-                if !a.base.is_literal() && a.base != Base::Bool =>
-            {
-                a.base
-            }
+            // The count has no say in the type of a shift.
+            (_, Base::LiteralInt) => Base::LiteralInt,
+            _ if operator.is_shift() && a.base == Base::Bool => Base::Int,
+            _ if operator.is_shift() => a.base.concrete(),
             (_, Base::Bool) => Base::Int,
             (Operator::Remainder, Base::Double) => {
                 fail!(
@@ -123,6 +122,14 @@ impl Checker<'_> {
         Ok(common.with_base(base))
     }
 
+    fn may_be_negative(&self, value: ExpressionId) -> bool {
+        let base = self.ty(value).numeric().map(|numeric| numeric.base);
+        match self.program[value].node {
+            Node::Literal(bits) => bits.cast_signed() < 0,
+            _ => base == Some(Base::Int) && !self.program[value].is_constant,
+        }
+    }
+
     pub(super) fn operate(
         &mut self,
         operator: Operator,
@@ -131,6 +138,16 @@ impl Checker<'_> {
         at: At,
     ) -> Result<ExpressionId> {
         let operands = self.operand_type(operator, left, right, at)?;
+        if operator.is_comparison()
+            && operands.base == Base::Uint
+            && (self.may_be_negative(left) || self.may_be_negative(right))
+        {
+            self.faults.warn(fault!(
+                at,
+                SignMismatch,
+                "signed/unsigned mismatch, unsigned assumed"
+            ));
+        }
         let left = self.implicit(left, operands.into())?;
         let right = self.implicit(right, operands.into())?;
         let result =
@@ -145,14 +162,7 @@ impl Checker<'_> {
                 return Ok(self.literal(result, fold(operator, operands.base, a, b), at));
             }
         }
-        let left = self.concrete(left);
-        let right = self.concrete(right);
-        Ok(self.node(
-            Node::Binary(operator, left, right),
-            result.with_base(result.base.concrete()),
-            at,
-            &[left, right],
-        ))
+        Ok(self.node(Node::Binary(operator, left, right), result, at, &[left, right]))
     }
 
     pub(super) fn prefix(
@@ -164,6 +174,9 @@ impl Checker<'_> {
         let numeric = self.numeric(operand)?;
         let base = match symbol {
             Symbol::INCREMENT | Symbol::DECREMENT => return self.step(symbol, operand, false, at),
+            Symbol::PLUS if numeric.base == Base::Bool => {
+                return Ok(self.converted(operand, numeric.with_base(Base::Int).into()));
+            }
             Symbol::PLUS => return Ok(operand),
             Symbol::TILDE if numeric.base.is_float() => {
                 fail!(at, NotInteger, "int or unsigned int type required")
@@ -214,7 +227,7 @@ impl Checker<'_> {
                     );
                 }
                 test = values.with_base(Base::Bool);
-                values.with_base(values.base.concrete()).into()
+                values.with_base(values.base).into()
             }
             (first, second) => {
                 let is_same = self.program.types.same(first, second) && first != Type::Void;
@@ -280,6 +293,15 @@ impl Checker<'_> {
                 }
                 Node::Field(base, _) => base,
                 Node::Update { gives_old: false, .. } => return Ok(()),
+                Node::Construct(list) if self.ty(part).numeric().is_some() => {
+                    for index in list.range() {
+                        let operand = self.program.operands[index];
+                        self.numeric(operand)?;
+                        self.write_to(operand)?;
+                    }
+                    self.program[part].writes = true;
+                    return Ok(());
+                }
                 Node::Convert(base) if self.casts_in_place(self.ty(base), self.ty(part)) => base,
                 Node::Convert(_) => fail!(at, CastAsTarget, "cannot use casts on l-values"),
                 _ => fail!(at, NotWritable, "l-value specifies const object"),
@@ -318,6 +340,8 @@ impl Checker<'_> {
         gives_old: bool,
         at: At,
     ) -> Result<ExpressionId> {
+        let is_number = self.numeric(target)?.base != Base::Bool;
+        require!(is_number, at, TypeMismatch, "operator cannot be used with a bool lvalue");
         self.write_to(target)?;
         let operands = self.operand_type(operator, target, value, at)?;
         let ty = self.ty(target);
@@ -342,12 +366,6 @@ impl Checker<'_> {
         gives_old: bool,
         at: At,
     ) -> Result<ExpressionId> {
-        require!(
-            self.numeric(target)?.base != Base::Bool,
-            at,
-            TypeMismatch,
-            "operator cannot be used with a bool lvalue"
-        );
         let one = self.literal(Base::LiteralInt, 1, at);
         self.update(
             if symbol == Symbol::INCREMENT { Operator::Add } else { Operator::Subtract },

@@ -74,6 +74,9 @@ impl Checker<'_> {
     fn statement(&mut self, stated: &syntax::Statement, further: Modifiers) -> Result<()> {
         let syntax = self.syntax;
         let attributes = self.attributes(stated.attributes);
+        if !attributes.is_empty() {
+            self.warn_of_unknown(&attributes, &stated.kind);
+        }
         let at = stated.span.start;
         let action = match stated.kind {
             StatementKind::Empty => return Ok(()),
@@ -122,7 +125,7 @@ impl Checker<'_> {
 
     fn returned(&mut self, value: Option<Operand>, at: At) -> Result<Action> {
         self.counts.jumps += 1;
-        self.counts.returns += 1;
+
         let value = value.map(|value| self.expression(value)).transpose()?;
         let function =
             self.around.body.and_then(|body| body.function).ok_or_else(Fault::follows)?;
@@ -160,19 +163,21 @@ impl Checker<'_> {
         let mut arms = SmallVec::<[_; 2]>::new();
         for arm in stated {
             let condition = self.scalar(arm.condition, Base::Bool);
-            arms.push((arm.keyword, condition, self.scoped_block(&syntax[arm.body])?));
+            let first_event = self.program.events.len();
+            let then = self.scoped_block(&syntax[arm.body])?;
+            arms.push((arm.keyword, condition, then, self.events_from(first_event)));
         }
         let mut otherwise = otherwise.map(|body| self.scoped_block(&syntax[body])).transpose()?;
-        for (index, (at, condition, then)) in arms.into_iter().enumerate().rev() {
+        for (index, (at, condition, then, events)) in arms.into_iter().enumerate().rev() {
             let hint = if index == 0 { hint } else { Hint::None };
-            let action = Action::If { condition: condition?, then, otherwise, hint };
+            let action = Action::If { condition: condition?, then, otherwise, hint, events };
             otherwise = Some(self.statement_of(action, at));
         }
         self.statements.extend(otherwise);
         Ok(())
     }
 
-    fn events_from(&self, start: usize) -> List {
+    pub(super) fn events_from(&self, start: usize) -> List {
         List { start: start as u32, end: self.program.events.len() as u32 }
     }
 

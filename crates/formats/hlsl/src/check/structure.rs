@@ -37,7 +37,7 @@ impl Checker<'_> {
         let ty = Type::Struct(id);
         let mut is_usable = !lacks_base;
         if name.symbol != Symbol::NONE {
-            let declared = self.declare(name, Meaning::Type(ty, Modifiers::empty()));
+            let declared = self.declare(name, Meaning::Type(ty.into()));
             is_usable &= self.reported(declared).is_ok();
         }
 
@@ -225,7 +225,15 @@ impl Checker<'_> {
         require!(!is_taken, at, Redefinition, "redefinition of '{text}'");
         self.names.scopes.declare(name, Meaning::Field(types[id].fields.len() as u32));
         let semantic = decorations.and_then(|it| it.semantic);
-        let field = Field { name, at, ty, modifiers: element.modifiers, semantic, offsets: [0; 4] };
+        let field = Field {
+            name,
+            at,
+            ty,
+            alias: element.alias,
+            modifiers: element.modifiers,
+            semantic,
+            offsets: [0; 4],
+        };
         self.program.types.add_field(id, field);
         Ok(())
     }

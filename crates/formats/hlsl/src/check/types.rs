@@ -6,6 +6,7 @@ use crate::built_in::BuiltInType;
 use crate::code::Code;
 use crate::fault::{At, Fault, Result, fail, fault, require};
 use crate::object::{ObjectKind, Role};
+use crate::symbol::Symbol;
 use crate::syntax::{
     Declarator, Dimension, Id, List, Modifiers, Name, Path, TemplateArgument, TypeName,
     TypeSpecifier,
@@ -23,11 +24,13 @@ const ARRAY_LENGTH: i64 = 65536;
 pub(super) struct Specified {
     pub ty: Type,
     pub modifiers: Modifiers,
+    /// The `typedef` that names its struct, or that of its elements.
+    pub alias: Symbol,
 }
 
 impl From<Type> for Specified {
     fn from(ty: Type) -> Self {
-        Self { ty, modifiers: Modifiers::empty() }
+        Self { ty, modifiers: Modifiers::empty(), alias: Symbol::NONE }
     }
 }
 
@@ -46,16 +49,23 @@ impl Checker<'_> {
             return Ok(named);
         }
         let ty = self.modified(named.ty, specifier)?;
-        Ok(Specified { ty, modifiers: specifier.modifiers | named.modifiers })
+        Ok(Specified { ty, modifiers: specifier.modifiers | named.modifiers, ..named })
     }
 
     /// The same, with the order that holds at its place for the other matrices.
     #[inline]
     pub(super) fn full_type(&mut self, id: Id<TypeSpecifier>) -> Result<Specified> {
-        let Specified { ty, modifiers } = self.stated_type(id)?;
-        let pragma = self.sources.matrix_order_before(self.syntax[id].span.end);
-        let ty = self.with_order(ty, pragma.unwrap_or(self.dialect.row_major));
-        Ok(Specified { ty, modifiers })
+        let Specified { ty, modifiers, alias } = self.stated_type(id)?;
+        // No pragma reaches into an array that a `typedef` has made.
+        let row_major = ty.numeric().is_some() && self.order_at(id) == Some(true);
+        let ty = self.with_order(ty, row_major);
+        Ok(Specified { ty, modifiers, alias })
+    }
+
+    /// Whether a pragma or a flag says that the matrices of a type are stored by row.
+    #[inline]
+    fn order_at(&self, id: Id<TypeSpecifier>) -> Option<bool> {
+        self.sources.matrix_order_before(self.syntax[id].span.end).or(self.dialect.row_major)
     }
 
     fn modified(&mut self, mut ty: Type, specifier: &TypeSpecifier) -> Result<Type> {
@@ -126,15 +136,15 @@ impl Checker<'_> {
     fn named_type(&mut self, path: &Path, arguments: List<TemplateArgument>) -> Result<Specified> {
         let Name { symbol, at } = path.name;
         let arguments = &self.syntax[arguments];
-        let ty = match self.meaning_of_path(path) {
+        let ty: Type = match self.meaning_of_path(path) {
             Some(Meaning::BuiltInType(BuiltInType::Numeric(numeric))) => numeric.into(),
             Some(Meaning::BuiltInType(BuiltInType::Shape(shape))) => {
                 self.numeric_template(shape, arguments, at)?.into()
             }
             Some(Meaning::BuiltInType(BuiltInType::Object(kind))) => {
-                self.object_template(kind, arguments, at)?
+                return self.object_template(kind, arguments, at);
             }
-            Some(Meaning::Type(ty, modifiers)) => return Ok(Specified { ty, modifiers }),
+            Some(Meaning::Type(specified)) => return Ok(specified),
             Some(Meaning::Faulty) => return Err(Fault::follows()),
             _ => {
                 let fault = fault!(at, Syntax, "unrecognized identifier '{}'", self.name(symbol));
@@ -146,7 +156,7 @@ impl Checker<'_> {
 
     /// `struct NAME`
     fn elaborated(&mut self, Name { symbol, at }: Name) -> Result<Type> {
-        if let Some(Meaning::Type(ty, _)) = self.meaning(symbol)
+        if let Some(Meaning::Type(Specified { ty, .. })) = self.meaning(symbol)
             && self.program.types.structure(ty).is_some_and(|it| it.name == symbol)
         {
             return Ok(ty);
@@ -215,13 +225,16 @@ impl Checker<'_> {
         kind: &'static ObjectKind,
         arguments: &[TemplateArgument],
         at: At,
-    ) -> Result<Type> {
+    ) -> Result<Specified> {
+        let mut alias = Symbol::NONE;
         let mut object = Object { kind, element: Type::Void, count: 0 };
         match (kind.needs_element(), arguments) {
             (None, _) => {}
             (Some(false), []) => object.element = Numeric::vector(Base::Float, 4).into(),
             (Some(_), [TemplateArgument::Type(element), rest @ ..]) => {
-                object.element = self.full_type(*element)?.ty;
+                let element = self.element_type(*element)?;
+                object.element = element.ty;
+                alias = element.alias;
                 let has_samples = kind.view().is_some_and(ResourceKind::is_multisampled);
                 object.count = match *rest {
                     [] if !kind.is_patch() => 0,
@@ -235,7 +248,17 @@ impl Checker<'_> {
         }
         let ty = self.program.types.object_of(object);
         self.check_size(ty, at)?;
-        Ok(ty)
+        Ok(Specified { alias, ..ty.into() })
+    }
+
+    /// No pragma and no flag reaches a matrix between angle brackets.
+    fn element_type(&mut self, id: Id<TypeSpecifier>) -> Result<Specified> {
+        let TypeSpecifier { modifiers, span, .. } = self.syntax[id];
+        if !Modifiers::RANGE.contains(modifiers) {
+            return Err(self.unexpected(span.start));
+        }
+        let stated = self.stated_type(id)?;
+        Ok(Specified { ty: self.with_order(stated.ty, false), ..stated })
     }
 
     fn check_element(&self, Object { kind, element, .. }: Object, at: At) -> Result<()> {
@@ -259,6 +282,15 @@ impl Checker<'_> {
             "the element of a {} must be a struct",
             kind.name
         );
+        if kind.resource().is_some_and(|(kind, _)| kind == ResourceKind::StructuredBuffer) {
+            self.excuse([element])?;
+            require!(
+                types.components(element) > 0,
+                at,
+                ElementType,
+                "object's templated type must have at least one element"
+            );
+        }
         if !kind.view().is_some_and(ResourceKind::has_texels) {
             return Ok(());
         }
@@ -374,7 +406,10 @@ impl Checker<'_> {
         declarators: List<Declarator>,
     ) -> Result<()> {
         let at = self.syntax[ty].span.start;
-        let specified = self.stated_type(ty).and_then(|specified| {
+        let specified = self.stated_type(ty).and_then(|mut specified| {
+            if let Some(row_major) = self.order_at(ty) {
+                specified.ty = self.with_order(specified.ty, row_major);
+            }
             let allowed = Modifiers::OF_TYPE | Modifiers::PRECISE;
             allow_only(specified.modifiers, allowed, at, Code::ForbiddenModifier, "types")?;
             Ok(specified)
@@ -397,8 +432,10 @@ impl Checker<'_> {
             OpenDimension,
             "array dimensions of type must be explicit"
         );
-        let kept = element.modifiers & (Modifiers::CONST | Modifiers::PRECISE);
-        self.declare(declarator.name, Meaning::Type(ty, kept))
+        let modifiers = element.modifiers & (Modifiers::CONST | Modifiers::PRECISE);
+        let alias =
+            if matches!(ty, Type::Struct(_)) { declarator.name.symbol } else { element.alias };
+        self.declare(declarator.name, Meaning::Type(Specified { ty, modifiers, alias }))
     }
 }
 

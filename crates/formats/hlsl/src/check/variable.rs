@@ -4,7 +4,7 @@ use super::Checker;
 use super::names::Meaning;
 use super::types::{Specified, allow_only};
 use crate::code::Code;
-use crate::fault::{At, Result, fail, require};
+use crate::fault::{At, Result, fail, fault, require};
 use crate::object::Role;
 use crate::symbol::Symbol;
 use crate::syntax::{Declarator, Id, List, Modifiers, Name, TypeSpecifier};
@@ -34,9 +34,11 @@ impl Checker<'_> {
             namespace: self.names.scopes.current(),
             at: name.at,
             ty,
+            alias: Symbol::NONE,
             storage,
             modifiers,
             initializer: None,
+            events: Default::default(),
             is_written: false,
             is_referenced: false,
             is_constant: false,
@@ -57,8 +59,8 @@ impl Checker<'_> {
         let Some(first) = declarators.first() else {
             return self.lone_struct(specified?, self.syntax[ty].span.end);
         };
-        let stored = specified.and_then(|Specified { ty, modifiers }| {
-            let specified = Specified { ty, modifiers: modifiers | further };
+        let stored = specified.and_then(|stated| {
+            let specified = Specified { modifiers: stated.modifiers | further, ..stated };
             Ok((specified, self.storage(specified, first.name.at)?))
         });
         let stored = self.reported(stored);
@@ -82,7 +84,7 @@ impl Checker<'_> {
     }
 
     /// A struct with no variable after it.
-    fn lone_struct(&self, Specified { ty, modifiers }: Specified, end: At) -> Result<()> {
+    fn lone_struct(&self, Specified { ty, modifiers, .. }: Specified, end: At) -> Result<()> {
         let is_named = self.program.types.structure(ty).is_some_and(|it| it.name != Symbol::NONE);
         if is_named && modifiers.is_empty() { Ok(()) } else { Err(self.unexpected(end)) }
     }
@@ -94,9 +96,14 @@ impl Checker<'_> {
         self.check_unused_initializer(declarator.initializer);
     }
 
-    fn storage(&self, Specified { ty, modifiers }: Specified, at: At) -> Result<Storage> {
-        require!(ty != Type::Void, at, VoidVariable, "variables cannot be of type void");
+    fn storage(&self, Specified { ty, modifiers, .. }: Specified, at: At) -> Result<Storage> {
         let is_static = modifiers.contains(Modifiers::STATIC);
+        require!(
+            ty != Type::Void || !is_static,
+            at,
+            VoidVariable,
+            "static variables cannot be of type void"
+        );
         if self.is_in_function() {
             allow_only(modifiers, EVERYWHERE, at, Code::ForbiddenModifier, "local variables")?;
             return Ok(if is_static { Storage::Static } else { Storage::Local });
@@ -104,6 +111,7 @@ impl Checker<'_> {
         let external = Modifiers::EXTERN | Modifiers::UNIFORM;
         let allowed = EVERYWHERE | external | Modifiers::SHARED | Modifiers::GROUPSHARED;
         allow_only(modifiers, allowed, at, Code::ForbiddenModifier, "global variables")?;
+        allow_only(modifiers, !Modifiers::VOLATILE, at, Code::VolatileGlobal, "global variables")?;
         let is_shared = modifiers.contains(Modifiers::GROUPSHARED);
         if !is_static && !is_shared {
             return Ok(Storage::Uniform);
@@ -155,6 +163,9 @@ impl Checker<'_> {
                 "packoffset is only allowed in a constant buffer"
             );
         }
+        if !self.is_in_function() && storage != Storage::Annotation {
+            self.refuse_half(id)?;
+        }
         match storage {
             Storage::Uniform => self.add_uniform(id)?,
             Storage::Static | Storage::Shared => {
@@ -173,7 +184,7 @@ impl Checker<'_> {
         storage: Storage,
         declarator: &Declarator,
     ) -> Result<VariableId> {
-        let Specified { ty: mut element, mut modifiers } = element;
+        let Specified { ty: mut element, mut modifiers, alias } = element;
         if storage != Storage::Uniform && self.without_view(element) != element {
             element = self.without_view(element);
             modifiers |= Modifiers::CONST;
@@ -181,6 +192,7 @@ impl Checker<'_> {
         let name = declarator.name;
         let ty = self.with_dimensions(element, declarator.dimensions)?;
         let id = self.new_variable(name, ty, storage, modifiers);
+        self.program[id].alias = alias;
         self.program[id].decorations = self.decorations(declarator.decorations)?;
         require!(
             storage != Storage::Local || self.program[id].semantic().is_none(),
@@ -189,10 +201,16 @@ impl Checker<'_> {
             "'{}': local variables cannot have semantics",
             self.name(name.symbol)
         );
-        // The counter of a `for` outlives its loop, and a later declaration may take its name.
-        if let Some(Meaning::Variable(earlier)) = self.own_meaning(name.symbol)
-            && (self.program[earlier].modifiers | modifiers).contains(Modifiers::COUNTER)
+        // The counter of a `for` outlives its loop, and takes its name from any earlier variable.
+        if modifiers.contains(Modifiers::COUNTER)
+            && let Some(Meaning::Variable(_)) = self.own_meaning(name.symbol)
         {
+            self.faults.warn(fault!(
+                name.at,
+                CounterConflict,
+                "'{}': loop control variable conflicts with a previous declaration in the outer scope",
+                self.name(name.symbol)
+            ));
             self.names.scopes.declare(name.symbol, Meaning::Variable(id));
         } else {
             self.declare(name, Meaning::Variable(id))?;
@@ -203,12 +221,15 @@ impl Checker<'_> {
     #[inline]
     fn give_value(&mut self, id: VariableId, declarator: &Declarator) -> Result<()> {
         if let Some(initializer) = declarator.initializer {
+            let first_event = self.program.events.len();
             self.initialize(id, initializer)?;
+            self.program[id].events = self.events_from(first_event);
         }
         let Variable { name, at, ty, storage, modifiers, initializer, .. } = self.program[id];
         if self.is_open_array(ty) {
-            let is_table =
-                storage == Storage::Uniform && self.program.types.innermost_object(ty).is_some();
+            let is_table = storage == Storage::Uniform
+                && !self.dialect.integers_are_floats
+                && self.program.types.innermost_object(ty).is_some();
             require!(
                 is_table,
                 at,
@@ -243,19 +264,25 @@ impl Checker<'_> {
         }
     }
 
-    fn add_uniform(&mut self, id: VariableId) -> Result<()> {
-        let Variable { name, at, ty, initializer, .. } = self.program[id];
-        let types = &self.program.types;
-        let profile = self.dialect.name();
+    fn refuse_half(&self, id: VariableId) -> Result<()> {
+        let Variable { name, at, ty, .. } = self.program[id];
         // FXC does not look into arrays.
         let is_half = ty.numeric().is_some_and(|numeric| numeric.base == Base::Half);
         require!(
             !is_half || self.dialect.has_half_globals,
             at,
             HalfGlobal,
-            "'{}': global variables cannot use the 'half' type in {profile}; /Gec makes it a float",
-            self.name(name)
+            "'{}': global variables cannot use the 'half' type in {}; /Gec makes it a float",
+            self.name(name),
+            self.dialect.name()
         );
+        Ok(())
+    }
+
+    fn add_uniform(&mut self, id: VariableId) -> Result<()> {
+        let Variable { at, ty, initializer, .. } = self.program[id];
+        let types = &self.program.types;
+        let profile = self.dialect.name();
         let (element, length) = types.innermost(ty);
         let is_compound = types.structure(element).is_some() && types.content(ty).has_objects;
         require!(

@@ -209,11 +209,6 @@ impl Build<'_, '_> {
         if let Some(position) = position.or((version != Version::V5_0).then_some(0)) {
             effect.groups.insert(position, loose);
         }
-        let mut seen = HashSet::default();
-        self.c
-            .faults
-            .warnings
-            .retain(|warning| seen.insert((self.c.sources.offsets(warning.spot), warning.code)));
         Ok(())
     }
 

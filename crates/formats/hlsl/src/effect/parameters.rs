@@ -103,9 +103,7 @@ impl Build<'_, '_> {
                 );
                 let members: &mut Vec<Variable> =
                     &mut buffers[buffer.map_or(0, |it| 1 + it.0 as usize)];
-                variable.offset = offsets
-                    .get(&id)
-                    .map_or_else(|| size(members.last()), |words| words.saturating_mul(4));
+                variable.offset = offsets.get(&id).copied().unwrap_or_else(|| size(members.last()));
                 variable.is_placed = {
                     let it = self.decorations(id);
                     it.packed_at.is_some() || buffer.is_none() && register(&it).is_some()

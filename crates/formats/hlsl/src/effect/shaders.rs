@@ -7,8 +7,10 @@ use crate::lower::Entry;
 use crate::syntax::{Operand, Span};
 use crate::tree::{ExpressionId, FunctionId, Storage, Variable, VariableId};
 use crate::types::Base;
+use dxshift_d3d9::expression::Split;
 use dxshift_effect::{Object, Shader, Version};
-use dxshift_interface::{Model, Name, Profile, Stage};
+use dxshift_interface::{ErrorKind, Model, Name, Profile, Stage};
+use dxshift_ir::Module;
 
 impl Build<'_, '_> {
     fn holds(&self, profile: Profile) -> bool {
@@ -199,7 +201,7 @@ impl Build<'_, '_> {
         }
         self.b.set_target(self.job.lowering, &Default::default());
         self.lower(Some(profile)).entry_point(Entry { function, arguments: Some(arguments) })?;
-        self.c.faults.warnings.append(&mut self.c.lowering.warnings);
+        self.c.faults.take_warnings(&mut self.c.lowering.faults);
         let mut module = self.b.finish_module();
         // In `fx_2_0` every parameter has a value, which is zero unless it is given.
         let layouts = module.interface.resources.iter_mut().filter_map(|it| it.layout.as_mut());
@@ -216,9 +218,22 @@ impl Build<'_, '_> {
             Effect,
             "in fx_2_0, a sampler names its texture in its state, and is read with tex2D and its kin"
         );
-        let code = (self.job.write)(self.b, module, profile)
-            .map_err(|error| error.at(self.c.sources.tokens[at.0 as usize].offset as usize))?;
-        Ok(code)
+        let offset = self.c.sources.tokens[at.0 as usize].offset as usize;
+        Ok(self.write(module, profile).map_err(|error| error.at(offset))?)
+    }
+
+    /// A shader of `fx_2_0` gets a preshader only if it does not fit without one, as many runtimes
+    /// cannot run those.
+    fn write(&mut self, module: Module, profile: Profile) -> dxshift_interface::Result<Vec<u8>> {
+        let spare = self.is_early().then(|| module.clone());
+        let written = (self.job.write)(self.b, module, profile);
+        if let (Err(error), Some(module)) = (&written, spare)
+            && error.kind() == ErrorKind::Unsupported
+            && let Some(split) = Split::of(self.b, module)?
+        {
+            return split.write(|shader| (self.job.write)(self.b, shader, profile));
+        }
+        written
     }
 
     fn refuse_halves(&self, profile: Profile) -> Result<()> {

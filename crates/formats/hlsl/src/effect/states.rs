@@ -4,14 +4,14 @@ use super::Build;
 use super::types::scalar;
 use crate::check::Stated;
 use crate::fault::{At, Result, fail, require};
-use crate::layout::Packing;
+use crate::layout::{Packing, WORD};
 use crate::syntax::Operand;
 use crate::tree::{self, ExpressionId, Storage, VariableId};
 use crate::types::{Base, Form};
 use dxshift_d3d9::expression;
 use dxshift_effect::states::{State, Takes};
 use dxshift_effect::{Assignment, Kind, Numeric, Object, Scalar, Shape, Source, Type, Version};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use std::ops::Range;
 
 /// The index that a sampler of `fx_2_0` gives its states.
@@ -45,7 +45,14 @@ impl Build<'_, '_> {
     ) -> Result<Vec<Assignment>> {
         let mut all = Vec::new();
         let mut seen = HashSet::default();
-        states.iter().try_for_each(|state| self.statement(state, block, true, &mut all))?;
+        // `fx_2_0` does not even look at a value that a later one replaces.
+        let key = |state: &tree::State| (state.name, state.index);
+        let last: HashMap<_, _> = states.iter().map(|state| (key(state), state.at)).collect();
+        for state in states {
+            if !self.is_early() || state.is_call || last[&key(state)] == state.at {
+                self.statement(state, block, true, &mut all)?;
+            }
+        }
         all.reverse();
         all.retain(|it| seen.insert((it.state, it.index)));
         all.reverse();
@@ -387,9 +394,11 @@ impl Build<'_, '_> {
             scalar(own.base) == scalar(wanted) || own.base.is_integer() && wanted.is_integer();
         let source = match self.parameter(value).filter(|_| is_as_stored && !is_early) {
             Some((id, None)) => Source::Variable(self.name(self.c.program[id].name)),
-            Some((id, Some(index))) => {
-                self.element_of(id, index, self.c.program.types.stride(whole, Packing::Rows))?
-            }
+            Some((id, Some(index))) => self.element_of(
+                id,
+                index,
+                self.c.program.types.stride(whole, Packing::Rows) / WORD,
+            )?,
             None => {
                 let value =
                     if is_early || is_as_stored { value } else { self.with_base(value, wanted) };

@@ -91,10 +91,7 @@ impl Build<'_, '_> {
         (ty.size, ty.stride) = match ty.kind {
             _ if self.is_early() => (0, 0),
             Kind::Interface => (count.saturating_mul(16), 16),
-            _ => (
-                types.size(whole, Packing::Rows).saturating_mul(4),
-                types.stride(element, Packing::Rows).saturating_mul(4),
-            ),
+            _ => (types.size(whole, Packing::Rows), types.stride(element, Packing::Rows)),
         };
         Ok(ty)
     }
@@ -120,7 +117,7 @@ impl Build<'_, '_> {
             members.push(Member {
                 name: self.name(field.name),
                 semantic: field.semantic.map(|it| self.name(it.name)).unwrap_or_default(),
-                offset: if self.is_early() { 0 } else { 4 * field.offsets[Packing::Rows as usize] },
+                offset: if self.is_early() { 0 } else { field.offsets[Packing::Rows as usize] },
                 ty: self.ty(field.ty, field.at)?,
             });
         }

@@ -282,17 +282,6 @@ impl Lower<'_> {
         )
     }
 
-    /// FXC turns a comparison round, which changes the result for NaN.
-    pub fn not(&mut self, value: Value) -> Value {
-        let inst = self.b.code()[value];
-        match inst.op {
-            _ if self.is_precise() || self.is_legacy() => self.b.unary(Op::Not, value),
-            Op::FLt => self.b.emit(Inst::new(Op::FGe, inst.ty, inst.as_binary().to_list())),
-            Op::FGe => self.b.emit(Inst::new(Op::FLt, inst.ty, inst.as_binary().to_list())),
-            _ => self.b.unary(Op::Not, value),
-        }
-    }
-
     /// FXC's remainder: the fraction of the quotient, times the divisor.
     pub fn remainder(&mut self, a: Value, b: Value) -> Value {
         let quotient = self.divide(a, b);
@@ -335,6 +324,9 @@ impl Lower<'_> {
 
     pub fn operate(&mut self, operator: Operator, base: Base, a: Value, b: Value) -> Result<Value> {
         let divides = matches!(operator, Operator::Divide | Operator::Remainder);
+        if divides {
+            self.warn_of_division(operator, base, a, b);
+        }
         if divides && base.is_integer() {
             let is_zero = (0..self.b.type_of(b).lanes())
                 .any(|lane| self.b.code().lane_bits(b, lane) == Some(0));

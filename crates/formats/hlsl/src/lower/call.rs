@@ -7,7 +7,7 @@ use super::{Lower, Parts};
 use crate::fault::{At, Result, fail, require};
 use crate::intrinsic::{Does, Intrinsic, Slot};
 use crate::syntax::Modifiers;
-use crate::tree::{Action, ExpressionId, FunctionId, Storage, VariableId};
+use crate::tree::{Action, ExpressionId, FunctionId, Node, Storage, VariableId};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{EarlyReturn, Label, Lane, Scalar, Value, Variable};
 use smallvec::SmallVec;
@@ -29,8 +29,8 @@ pub(super) struct Frame {
     pub open_ended: Option<(Label, usize)>,
     /// Whether an index has run past its array inside a branch of that loop.
     pub has_overrun: bool,
-    /// In Direct3D 9, the uniform that a branch or loop reads from a register for flow control.
-    pub control: Option<(VariableId, super::legacy::Bank)>,
+    /// Whether there is a gradient in a loop that is not unrolled.
+    pub has_looped_gradient: bool,
     /// Whether `ddx` or `ddy` may be computed where neighbouring pixels do not.
     pub has_branched_gradient: bool,
     /// Whether code may have been left early.
@@ -39,6 +39,14 @@ pub(super) struct Frame {
     pub exactness: Exactness,
     /// The marks at the start of the attempt.
     pub marks: usize,
+}
+
+/// The arguments of a function of the source, once all have been evaluated.
+pub(super) struct Arguments<'a> {
+    expressions: &'a [ExpressionId],
+    pub sources: SmallVec<[Place; 4]>,
+    /// What each held when its turn came, if a later one may have changed that.
+    copies: SmallVec<[Option<Place>; 4]>,
 }
 
 /// A call of an intrinsic.
@@ -100,7 +108,7 @@ impl Lower<'_> {
     #[inline(never)]
     pub(super) fn call(
         &mut self,
-        mut id: FunctionId,
+        id: FunctionId,
         arguments: &[ExpressionId],
         at: At,
     ) -> Result<Parts> {
@@ -108,50 +116,73 @@ impl Lower<'_> {
         let values = self.t.values.len();
         // All arguments come before any parameter, because they may call the same function.
         let mut sources = SmallVec::<[Place; 4]>::new();
+        let mut copies = SmallVec::<[Option<Place>; 4]>::new();
+
         for (index, (&parameter, &argument)) in
             self.program[id].parameters.iter().zip(arguments).enumerate()
         {
-            let place =
-                self.argument(parameter, argument, index == 0 && self.program[id].is_method)?;
+            let is_object = index == 0 && self.program[id].is_method;
+            let place = self.argument(parameter, argument, is_object)?;
+            let may_change =
+                !is_object && self.may_be_changed(parameter, place, &arguments[index + 1..]);
+            copies.push(if may_change { Some(self.copy_of(place, parameter)?) } else { None });
             sources.push(place);
         }
         self.at = at;
-        if self.program[id].is_method
-            && self.types.is_interface(self.program[self.program[id].parameters[0]].ty)
-        {
-            let own = self
-                .program
-                .implementation(sources[0].ty, id)
-                .filter(|_| !self.types.is_interface(sources[0].ty));
-            let Some(own) = own else {
-                fail!(
-                    at,
-                    Unsupported,
-                    "an interface whose class is chosen at run time (class linkage)"
-                )
-            };
-            id = own;
-        }
+        let arguments = Arguments { expressions: arguments, sources, copies };
         let function = &self.program[id];
-        for (index, (&parameter, &source)) in function.parameters.iter().zip(&sources).enumerate() {
+        let is_abstract =
+            function.is_method && self.types.is_interface(self.program[function.parameters[0]].ty);
+        let result = if !is_abstract {
+            self.invoke(id, &arguments, at)?
+        } else if self.types.is_interface(arguments.sources[0].ty) {
+            self.call_interface(id, arguments, at)?
+        } else {
+            let own = self.program.implementation(arguments.sources[0].ty, id).unwrap_or(id);
+            self.invoke(own, &arguments, at)?
+        };
+        self.b.release(variables);
+        self.t.values.truncate(values);
+        Ok(result)
+    }
+
+    /// Passes the arguments, inlines a function, and stores its outputs.
+    #[inline]
+    pub(super) fn invoke(
+        &mut self,
+        id: FunctionId,
+        arguments: &Arguments,
+        at: At,
+    ) -> Result<Parts> {
+        let Arguments { expressions, sources, copies } = arguments;
+        let function = &self.program[id];
+        for (index, (&parameter, &source)) in function.parameters.iter().zip(sources).enumerate() {
             let is_object = index == 0 && function.is_method;
-            self.pass(
-                parameter,
-                source,
-                is_object || self.can_work_in_place(parameter, source, &sources),
-            )?;
+            match copies[index] {
+                Some(copy) => self.pass(parameter, copy, false)?,
+                None => self.pass(
+                    parameter,
+                    source,
+                    is_object || self.can_work_in_place(parameter, source, sources),
+                )?,
+            }
         }
         let result = self.inline(id, at)?;
-        for ((&parameter, &source), &argument) in
-            function.parameters.iter().zip(&sources).zip(arguments)
+        for (index, (&parameter, &argument)) in
+            function.parameters.iter().zip(*expressions).enumerate()
         {
-            if !self.is_output(parameter) || self.can_work_in_place(parameter, source, &sources) {
+            let source = sources[index];
+            if !self.is_output(parameter)
+                || copies[index].is_none() && self.can_work_in_place(parameter, source, sources)
+            {
                 continue;
             }
             let parts = self.variable(parameter).and_then(|place| self.load(place))?;
             let declared = &self.program[parameter];
-            let is_written =
-                declared.modifiers.contains(Modifiers::IN) || !parts.contains(&Lane::UNDEFINED);
+            // FXC does not follow the elements of an array.
+            let is_written = declared.modifiers.contains(Modifiers::IN)
+                || self.types.array(declared.ty).is_some()
+                || !parts.contains(&Lane::UNDEFINED);
             let name = self.name(declared.name);
             require!(
                 is_written || !self.b.is_reachable(),
@@ -161,8 +192,6 @@ impl Lower<'_> {
             );
             self.store_output(source, argument, parts, self.program[parameter].ty)?;
         }
-        self.b.release(variables);
-        self.t.values.truncate(values);
         Ok(result)
     }
 
@@ -202,7 +231,8 @@ impl Lower<'_> {
         if self.is_output(parameter) {
             return self.output_place(argument);
         }
-        let place = self.place(argument, Access::Read)?;
+        let is_changed = is_object && self.program[parameter].is_written;
+        let place = self.place(argument, if is_changed { Access::Write } else { Access::Read })?;
         let is_local = place.owner.is_some_and(|owner| {
             let owner = &self.program[owner];
             matches!(owner.storage, Storage::Local | Storage::Parameter)
@@ -214,13 +244,41 @@ impl Lower<'_> {
                 | Root::Constants(_)
                 | Root::Uniform
                 | Root::View(_)
+                | Root::Instance { .. }
                 | Root::Vertices { .. }
         );
         if is_object || is_stable || is_local || self.types.is_interface(self.program[parameter].ty)
         {
             return Ok(place);
         }
+        self.copy_of(place, parameter)
+    }
+
+    fn copy_of(&mut self, place: Place, parameter: VariableId) -> Result<Place> {
         self.load(place).map(|parts| self.hold(&parts, place.ty, Some(parameter)))
+    }
+
+    /// Whether evaluating the `later` arguments may change what a parameter reads from `place`.
+    fn may_be_changed(&self, parameter: VariableId, place: Place, later: &[ExpressionId]) -> bool {
+        let declared = &self.program[parameter];
+        let is_mutable =
+            matches!(place.root, Root::Variables(_) | Root::Memory(_) | Root::Buffer { .. });
+        if !is_mutable
+            || !declared.modifiers.contains(Modifiers::IN)
+            || self.types.is_interface(declared.ty)
+        {
+            return false;
+        }
+        let is_local = place.owner.is_some_and(|owner| {
+            matches!(self.program[owner].storage, Storage::Local | Storage::Parameter)
+        });
+        // Any call may change what is not local. A bare variable is written only after this one.
+        let acts = |&argument: &ExpressionId| {
+            let argument = &self.program[argument];
+            !matches!(argument.node, Node::Variable(_) | Node::Literal(_))
+                && (argument.writes || !is_local)
+        };
+        later.iter().any(acts)
     }
 
     /// Gives a parameter its place. `by_reference` asks that it be the argument itself.

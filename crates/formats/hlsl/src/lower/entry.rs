@@ -45,6 +45,9 @@ impl<'a> Lower<'a> {
             let marks = self.t.marks.count();
             let exactness = self.exactness;
             let result = self.attempt(entry, patch, &execution);
+            if result.is_ok() && self.frame.has_looped_gradient {
+                self.mark_varying_loops();
+            }
             self.exactness = exactness.max(self.frame.exactness);
             if (marks, exactness) == (self.t.marks.count(), self.exactness) {
                 result?;
@@ -65,19 +68,11 @@ impl<'a> Lower<'a> {
         self.b.module.find_usage(&mut usage);
         self.at = function.at;
         self.check_poison(&usage)?;
-        if let Some(place) = self
-            .t
-            .barriers
-            .first()
-            .and_then(|_| super::divergence::divergent_barrier(&self.b.module))
-        {
-            let at = self.t.barriers.get(place).copied().unwrap_or(self.at);
-            fail!(
-                at,
-                DivergentBarrier,
-                "a thread sync operation must be in flow control that all threads of the group share"
-            );
+        self.check_dimensions(&usage)?;
+        if self.profile.stage == Stage::Compute {
+            self.check_threads()?;
         }
+        let instances = self.bind_instances(&mut usage)?;
         uniforms.extend(&self.program.reserving);
         uniforms.extend(self.t.resources.origins.iter().filter_map(|origin| origin.object()));
         uniforms.sort_unstable();
@@ -89,7 +84,10 @@ impl<'a> Lower<'a> {
             let module = self.b.finish_module();
             self.b.module = dxshift_ir::transform::flatten_gradient_branches(self.b, module)?;
         }
-        self.assign_registers(&uniforms, &usage).and_then(|()| self.check_overlaps())
+        let mut order = self.assign_registers(&uniforms, &usage)?;
+        self.b.module.linkage = self.link(&uniforms, &instances, &usage, &mut order)?;
+        self.b.module.reorder_resources(&order);
+        self.check_overlaps()
     }
 
     /// The root signature that an entry point states, and its place.
@@ -104,9 +102,10 @@ impl<'a> Lower<'a> {
         let parameter = &self.program[parameter];
         let object = self.types.object(self.types.innermost(parameter.ty).0);
         let content = self.types.content(parameter.ty);
-        let is_resource = content.has_objects
-            && !content.has_numbers
-            && object.is_none_or(|it| it.kind.resource().is_some());
+        let is_resource = self.types.is_interface(self.types.innermost(parameter.ty).0)
+            || content.has_objects
+                && !content.has_numbers
+                && object.is_none_or(|it| it.kind.resource().is_some());
         parameter.modifiers.contains(Modifiers::UNIFORM) || is_resource
     }
 
@@ -142,11 +141,14 @@ impl<'a> Lower<'a> {
         self.rolled.clear();
         self.t.resources.reset();
         self.t.uniforms.read.clear();
+        self.t.uniforms.instances.clear();
+        self.t.uniforms.object_slots.clear();
         self.t.tables.clear();
         self.t.shared.clear();
         self.t.wirings.clear();
         self.t.barriers.clear();
-        self.t.warnings.clear();
+        self.t.loops.clear();
+        self.t.faults.clear();
     }
 
     fn attempt(

@@ -3,7 +3,7 @@
 use super::place::{Access, Place, Root};
 use super::{Lower, Parts};
 use crate::fault::{At, Result, fail, require};
-use crate::layout::Packing;
+use crate::layout::ROW;
 use crate::syntax::Operator;
 use crate::tree::{ExpressionId, Node, Storage};
 use crate::types::{Base, Type};
@@ -66,7 +66,9 @@ impl Lower<'_> {
                 _ => self.element(place, 0, ty),
             });
         }
-        if let Root::Vertices { wiring, vertex: Value::NONE } = place.root {
+        if place.root == Root::Uniform && self.types.is_interface(self.types.innermost(ty).0) {
+            return Ok(self.slot(place, whole, ty));
+        } else if let Root::Vertices { wiring, vertex: Value::NONE } = place.root {
             return Ok(Place::new(Root::Vertices { wiring, vertex: whole }, ty, None));
         } else if let Some(known) = known {
             return Ok(self.element(place, known as u32, ty));
@@ -159,8 +161,9 @@ impl Lower<'_> {
             Root::Uniform | Root::View(_)
                 if !self.is_legacy() || self.profile.stage == Stage::Vertex =>
             {
-                Some(4)
+                Some(ROW)
             }
+            Root::Instance { .. } => Some(ROW),
             Root::Buffer { .. } | Root::Nowhere => Some(1),
             _ => None,
         }
@@ -175,7 +178,7 @@ impl Lower<'_> {
     ) -> Option<Place> {
         let first = self.element(place, 0, ty);
         let packing = self.packing(place.root);
-        let mut steps = if self.types.content(ty).has_objects {
+        let steps = if self.types.content(ty).has_objects {
             let is_table = self.types.object(self.types.innermost(ty).0).is_some()
                 && matches!(place.root, Root::Uniform);
             (is_table && self.model() >= 51).then(|| self.types.components(ty) as u32)?
@@ -197,9 +200,7 @@ impl Lower<'_> {
                 .filter(|granule| stride.is_multiple_of(*granule))
                 .map(|granule| stride / granule)?
         };
-        if packing == Packing::Words {
-            steps *= 4;
-        }
+
         let is_rounded = self.is_legacy() && self.b.code()[index].op == Op::FloatToSint;
         let mut dynamic = if is_rounded && matches!(place.root, Root::Uniform) && steps > 1 {
             // Only the last rounding is free.

@@ -5,14 +5,15 @@ use super::Lower;
 use super::range::Ranges;
 use super::registers::Taken;
 use super::resource::Origin;
+use crate::check::convert_literal;
 use crate::fault::{Result, require};
-use crate::layout::Packing;
+use crate::layout::{Packing, ROW};
 use crate::syntax::Operator;
-use crate::tree::{ExpressionId, Node, VariableId};
-use crate::types::Base;
+use crate::tree::VariableId;
+use crate::types::{Base, Type};
 use dxshift_interface::{
-    Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind, Stage, Variant,
-    format_name,
+    BaseType, Layout, Member, Name, Register, RegisterClass, Resource, ResourceKind, Stage,
+    Variant, format_name,
 };
 use dxshift_ir::{Builder, Flags, Inst, Op, Pass, Scalar, Usage, Value};
 use std::cmp::Reverse;
@@ -31,6 +32,15 @@ impl Bank {
         (Self::Integer, b'i', "integers"),
         (Self::Boolean, b'b', "booleans"),
     ];
+}
+
+/// What the constant table calls a sampler whose declaration names no dimension.
+fn sampler_type(texture: ResourceKind) -> BaseType {
+    match texture {
+        ResourceKind::Texture3D => BaseType::Sampler3D,
+        ResourceKind::TextureCube => BaseType::SamplerCube,
+        _ => BaseType::Sampler2D,
+    }
 }
 
 /// Moves each uniform's rows to its registers: the buffer and the first register for each resource
@@ -99,35 +109,6 @@ impl Lower<'_> {
         })
     }
 
-    fn is_reserved(&self, id: VariableId, letter: u8) -> bool {
-        self.reservations_of(id).iter().any(|it| it.applies && it.letter == letter)
-    }
-
-    /// The uniform that is all of a condition, if the branch on it is to read a `b` register.
-    pub(super) fn boolean_uniform(&self, condition: ExpressionId) -> Option<VariableId> {
-        let tested =
-            if let Node::Not(inner) = self.program[condition].node { inner } else { condition };
-        let (Node::Variable(id), true) = (self.program[tested].node, self.is_legacy()) else {
-            return None;
-        };
-        let has_branches = self.model() > 20 && self.profile.variant != Variant::B
-            || (self.model(), self.profile.stage) == (20, Stage::Vertex);
-        let is_wanted = self.is_reserved(id, b'b')
-            || self.profile.stage == Stage::Vertex && !self.is_reserved(id, b'c');
-        (has_branches && is_wanted).then_some(id)
-    }
-
-    /// The registers that a uniform is read from here.
-    pub(super) fn bank_of(&self, id: VariableId) -> Bank {
-        let may_be = |bank: Bank| {
-            self.is_reserved(id, Bank::ALL[bank as usize].1) || !self.is_reserved(id, b'c')
-        };
-        self.frame
-            .control
-            .filter(|&(own, bank)| own == id && may_be(bank))
-            .map_or(Bank::Float, |(_, bank)| bank)
-    }
-
     /// The rows of each resource up to the last that is read; all of them if one is computed
     /// without a limit.
     fn rows_read(&self) -> Vec<u32> {
@@ -142,8 +123,38 @@ impl Lower<'_> {
     }
 
     /// The registers of a uniform, without the unused ones at its end.
-    fn registers_of(&self, id: VariableId, rows_read: u32) -> u32 {
-        rows_read.min(self.types.size(self.program[id].ty, Packing::Registers) / 4)
+    fn registers_of(&self, id: VariableId, bank: Bank, rows_read: u32) -> u32 {
+        let ty = self.program[id].ty;
+        match bank {
+            Bank::Float => rows_read.min(self.types.size(ty, Packing::Registers) / ROW),
+            Bank::Integer | Bank::Boolean => rows_read.min(self.types.components(ty) as u32),
+        }
+    }
+
+    /// The four words of each register of a uniform's initial value.
+    fn default_registers(&self, id: VariableId, bank: Bank) -> Option<Vec<u32>> {
+        if bank == Bank::Float {
+            return self.default_words(id, Packing::Registers);
+        }
+        let mut types = Vec::new();
+        self.types.flatten(self.program[id].ty, &mut types);
+        let register = |(&bits, ty): (&u64, Type)| {
+            let base = ty.numeric().map_or(Base::Int, |numeric| numeric.base);
+            // A loop starts at 0 and steps by 1.
+            [convert_literal(bits, base, Base::Int) as u32, 0, (bank == Bank::Integer).into(), 0]
+        };
+        Some(self.t.uniforms.defaults.get(&id)?.iter().zip(types).flat_map(register).collect())
+    }
+
+    /// The registers of one kind that `#pragma def (TARGET, REGISTER, …)` keeps from the uniforms.
+    fn defined_registers(&self, letter: u8) -> impl Iterator<Item = u32> {
+        self.sources.pragmas_named("def").filter_map(move |(_, mut words)| {
+            let target = words.next()?;
+            let applies =
+                target == self.profile.stage.prefix() || target.parse() == Ok(self.profile);
+            let number = words.next()?.strip_prefix(char::from(letter))?.parse().ok()?;
+            applies.then_some(number)
+        })
     }
 
     /// Declares the buffer of one kind of register, and notes where its uniforms are.
@@ -173,7 +184,7 @@ impl Lower<'_> {
             wanted.extend((own == bank).then(|| {
                 (
                     stated.is_none(),
-                    Reverse(self.registers_of(id, rows[resource])),
+                    Reverse(self.registers_of(id, bank, rows[resource])),
                     id,
                     stated,
                     resource,
@@ -186,12 +197,15 @@ impl Lower<'_> {
         wanted.sort_unstable();
         let mut taken = Taken::default();
         let mut reserved = Taken::default();
+        for register in self.defined_registers(letter) {
+            reserved.take(register, 1);
+        }
         let mut members = Vec::new();
         for &id in
             uniforms.iter().filter(|&&id| self.types.content(self.program[id].ty).has_numbers)
         {
             self.reservation(self.reservations_of(id), letter)?
-                .map(|stated| reserved.take(stated.index, self.registers_of(id, u32::MAX)));
+                .map(|stated| reserved.take(stated.index, self.registers_of(id, bank, u32::MAX)));
         }
         for (_, Reverse(count), id, stated, resource) in wanted {
             let first = stated.unwrap_or_else(|| reserved.take_any(count));
@@ -211,16 +225,7 @@ impl Lower<'_> {
             );
             places[resource] = (self.b.module.interface.resources.len(), first);
             let ty = self.program.describe(variable.ty, Packing::Registers, &self.sources.symbols);
-            let default = self.default_words(id, Packing::Registers).map(|words| match bank {
-                Bank::Float => words,
-                // A loop starts at 0 and steps by 1.
-                _ => vec![
-                    f32::from_bits(words[0]) as i32 as u32,
-                    0,
-                    (bank == Bank::Integer).into(),
-                    0,
-                ],
-            });
+            let default = self.default_registers(id, bank);
             members.push(
                 Member::default()
                     .with_name(self.reflected_name(id))
@@ -309,12 +314,32 @@ impl Lower<'_> {
                 OverlappingRegisters,
                 "overlapping register semantics: 's{first}' is taken"
             );
+            // A sampler that is paired with a texture object is listed with the type of that.
+            let listed = self.program[group[0].0.1.unwrap_or(id)].ty;
+            let is_declared = self.types.innermost_object(listed).is_some();
+            let variable = is_declared.then(|| {
+                let mut ty =
+                    self.program.describe(listed, Packing::Registers, &self.sources.symbols);
+                ty.elements = ty.elements.max(count);
+                Member::default()
+                    .with_offset(ROW * first)
+                    .with_size(ROW * count)
+                    .with_ty(ty)
+                    .with_used(true)
+            });
             for &(_, step, texture) in group {
                 let Ok([view, state]) =
                     self.b.module.interface.resources.get_disjoint_mut([texture, texture + 1])
                 else {
                     continue;
                 };
+                if let Some(variable) = &variable {
+                    let mut member = variable.clone().with_name(state.name.clone());
+                    if member.ty.base == BaseType::Sampler {
+                        member.ty.base = sampler_type(view.kind);
+                    }
+                    state.layout = Some(Layout::default().with_members(vec![member]));
+                }
                 if count > 1 {
                     state.name = format_name!("{}[{step}]", state.name);
                 }

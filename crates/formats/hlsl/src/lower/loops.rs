@@ -1,18 +1,18 @@
 //! Loops, and when they are unrolled.
 
 use super::Lower;
-use super::legacy::Bank;
+
 use super::place::{Place, Root};
 use super::range::Ranges;
 use super::statement::Tail;
-use crate::fault::{At, Result, fail, require};
+use crate::fault::{At, Result, fail, fault, require};
 use crate::syntax::Operator;
 use crate::tree::{
     Event, ExpressionId, FunctionId, List, Loop, LoopId, Node, Storage, Unrolling, VariableId,
 };
 use crate::types::Base;
 use dxshift_interface::{Stage, Variant, limits};
-use dxshift_ir::{Hint, Label, Variable};
+use dxshift_ir::{Hint, Label, Op, Value, Variable};
 
 /// FXC gives up on a loop after this many iterations, unless `[unroll]` states more.
 const ITERATIONS: u32 = 1024;
@@ -50,7 +50,7 @@ pub(super) enum Next {
 
 impl Lower<'_> {
     /// The variables that some code writes, and the statics that its calls write.
-    fn written(&mut self, events: List) -> Result<Vec<VariableId>> {
+    pub(super) fn written(&mut self, events: List) -> Result<Vec<VariableId>> {
         let mut written = Vec::new();
         for &event in &self.program.events[events.range()] {
             match event {
@@ -86,7 +86,7 @@ impl Lower<'_> {
     }
 
     /// The builder's variables behind those of the source.
-    fn lanes_of(&self, variables: &[VariableId]) -> Vec<Variable> {
+    pub(super) fn lanes_of(&self, variables: &[VariableId]) -> Vec<Variable> {
         let lanes = |&id: &VariableId| match self.t.places[id.0 as usize] {
             Some(place @ Place { root: Root::Variables(first), .. }) => Some(
                 place
@@ -232,6 +232,13 @@ impl Lower<'_> {
             _ if has_no_loops || self.is_folding() || self.t.marks.unrolled.contains(&id) => {
                 return self.unroll(id, None, at);
             }
+            Unrolling::Open if self.t.marks.varying.contains(&id) => {
+                self.warn(fault!(at, UnrolledForGradient, "gradient instruction used in a loop with varying iteration, attempting to unroll the loop"));
+                return self.unroll(id, None, at);
+            }
+            Unrolling::Never if self.t.marks.varying.contains(&id) => {
+                self.warn(fault!(at, VaryingGradient, "gradient instruction used in a loop with varying iteration; partial derivatives may have undefined value"));
+            }
             _ => {}
         }
         let unrolls_any = self.options.avoid_flow_control || self.model() < 30;
@@ -247,14 +254,31 @@ impl Lower<'_> {
         let is_too_long = |count: u32| self.is_legacy() && count > LEGACY_ITERATIONS;
         let is_chosen =
             |count| is_small(count) || is_too_long(count) || self.t.marks.counted.contains(&id);
-        if repetition.unrolling == Unrolling::Open && count.is_some_and(is_chosen) {
+        if repetition.unrolling == Unrolling::Open
+            && let Some(count) = count
+            && is_chosen(count)
+        {
+            if count <= 1 && !unrolls_any {
+                self.warn(fault!(
+                    at,
+                    ShortLoop,
+                    "loop only executes for {count} iteration(s), forcing loop to unroll"
+                ));
+            }
             return self.unroll(id, None, at);
         }
+        let in_register = if self.is_legacy() { self.count_in_register(repetition)? } else { None };
+        // Such a profile cannot leave a loop on a computed condition.
+        if self.model() == 20 && repetition.unrolling == Unrolling::Open && in_register.is_none() {
+            return self.unroll(id, None, at);
+        }
+        self.locate(at, Base::Int);
+        self.t.loops.push((self.b.origin, id));
         self.frame.rolled_loops += 1;
         self.rolled.push(Rolled { id, most: count, is_counted: count.is_some() });
         let escapes = self.frame.escapes;
         let was_reachable = self.b.is_reachable();
-        self.roll(id)?;
+        self.roll(id, in_register)?;
         let ends = self.b.is_reachable() || self.frame.escapes != escapes;
         require!(
             ends || !was_reachable,
@@ -279,45 +303,19 @@ impl Lower<'_> {
             let limit = Ranges::of(self.b).computed_limit(holds);
             *most = limit.filter(|&limit| limit <= ITERATIONS.into()).map(|limit| limit as u32);
         }
-        let ends = self.not(holds);
+        let ends = self.b.unary(Op::Not, holds);
         self.exit_if(ends, exit);
         Ok(())
     }
 
-    fn exit_if(&mut self, ends: dxshift_ir::Value, exit: Label) {
+    fn exit_if(&mut self, ends: Value, exit: Label) {
         self.b.begin_if(ends);
         self.b.exit(exit);
         self.b.end();
     }
 
-    /// The uniform that gives the iterations of `for (i = 0; i < n; i++)`, which Direct3D 9 keeps
-    /// in an `i` register.
-    fn counting_uniform(&mut self, repetition: &Loop) -> Result<Option<VariableId>> {
-        let node = |id: Option<ExpressionId>| id.map(|id| self.program[id].node);
-        let (
-            Some(Node::Binary(Operator::Less, left, right)),
-            Some(Node::Update { operator: Operator::Add, target, value, .. }),
-        ) = (node(repetition.condition), node(repetition.step))
-        else {
-            return Ok(None);
-        };
-        let [
-            Node::Variable(counter),
-            Node::Variable(stepped),
-            Node::Variable(limit),
-            Node::Literal(1),
-        ] = [left, target, right, value].map(|it| self.program[it].node)
-        else {
-            return Ok(None);
-        };
-        let start = self.expression(left)?[0];
-        let is_counted = counter == stepped
-            && self.bits(start) == Some(0)
-            && !self.written(repetition.body_events)?.contains(&counter);
-        Ok(Some(limit).filter(|&limit| is_counted && self.program[limit].ty == Base::Int.into()))
-    }
-
-    fn roll(&mut self, id: LoopId) -> Result<()> {
+    /// `in_register` has the counter, and the `i` register that it is compared with.
+    fn roll(&mut self, id: LoopId, in_register: Option<(ExpressionId, Value)>) -> Result<()> {
         let repetition = &self.program[id];
         let mut written = self.written(repetition.events)?;
         // What the loop itself declares may still have the place of an earlier call.
@@ -325,16 +323,21 @@ impl Lower<'_> {
             !(self.program[variable].storage == Storage::Local
                 && self.program[variable].at > repetition.start)
         });
-        let limit = if self.is_legacy() { self.counting_uniform(repetition)? } else { None };
+
         let exit = self.b.begin_loop(self.lanes_of(&written));
         if repetition.unrolling == Unrolling::Never || self.options.prefer_flow_control {
             self.b.hint(Hint::Keep);
         }
         self.jumps.push(Jumps { exit, next: Some(Next::Loop(id)) });
         self.frame.conditions += 1;
-        self.frame.control = limit.map(|limit| (limit, Bank::Integer));
-        self.test(repetition.condition.filter(|_| repetition.tests_first), exit)?;
-        self.frame.control = None;
+        if let Some((counter, limit)) = in_register {
+            let counter = self.value(counter)?;
+            let holds = self.operate(Operator::Less, Base::Int, counter, limit)?;
+            let ends = self.b.unary(Op::Not, holds);
+            self.exit_if(ends, exit);
+        } else if repetition.tests_first {
+            self.test(repetition.condition, exit)?;
+        }
         self.statement(repetition.body, Tail::Iteration)?;
         self.finish_iteration(id, exit)?;
         self.frame.conditions -= 1;
@@ -384,7 +387,7 @@ impl Lower<'_> {
                     Some(_) => {}
                     None if Ranges::of(self.b).never_holds(holds) => break,
                     None => {
-                        let ends = self.not(holds);
+                        let ends = self.b.unary(Op::Not, holds);
                         self.exit_if(ends, exit);
                         self.frame.conditions = conditions + 1;
                         self.frame.open_ended = Some((exit, conditions + 1));

@@ -4,8 +4,9 @@ mod linear;
 
 pub(crate) use linear::*;
 
+use super::range::Ranges;
 use super::{Call, Lower, Parts};
-use crate::fault::Result;
+use crate::fault::{Result, fault};
 use crate::syntax::Operator;
 use crate::types::Base;
 use dxshift_ir::{Flags, Op, Value};
@@ -13,6 +14,8 @@ use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_2, PI};
 
 /// A whole power up to this one is a chain of products, which also takes a negative base.
 const MULTIPLIED_POWER: f64 = 16.0;
+/// The same in `vs_1_1`, where a logarithm takes ten slots for each lane.
+const MULTIPLIED_POWER_OF_MODEL_1: f64 = 1024.0;
 
 fn by_type(
     lower: &mut Lower,
@@ -133,6 +136,45 @@ fn as_power(lower: &Lower, value: Value) -> Option<[Value; 2]> {
     may_join.then_some([base, product.right])
 }
 
+/// Whether a whole power is a chain of products. Direct3D 9's own `pow` drops the sign of its base,
+/// so there the choice is just FXC's: whatever takes fewer slots.
+fn is_multiplied(lower: &Lower, exponent: f64, lanes: u32) -> bool {
+    let whole = exponent.abs() as u32;
+    let products = whole.ilog2() + whole.count_ones() - 1;
+    let reciprocals = if exponent < 0.0 { lanes } else { 0 };
+    match lower.model() {
+        ..20 => exponent.abs() <= MULTIPLIED_POWER_OF_MODEL_1,
+        20..40 => products + reciprocals <= 2 * lanes + 1,
+        _ => exponent.abs() <= MULTIPLIED_POWER,
+    }
+}
+
+/// A whole power, from the highest bit of the exponent down.
+fn multiplied(lower: &mut Lower, base: Value, exponent: u32) -> Value {
+    let mut power = base;
+    for bit in (0..exponent.ilog2()).rev() {
+        power = lower.multiply(power, power);
+        if exponent >> bit & 1 == 1 {
+            power = lower.multiply(power, base);
+        }
+    }
+    power
+}
+
+/// The intrinsic itself, which warns where [`pow`] is silent.
+pub(crate) fn stated_pow(lower: &mut Lower, base: Base, operands: [Value; 4]) -> Result<Value> {
+    let [root, exponent, ..] = operands;
+    let is_whole = lower.number_of(exponent).is_some_and(|number| number.fract() == 0.0);
+    if !is_whole && Ranges::of(lower.b).has_either_sign(root) {
+        lower.warn(fault!(
+            lower.at,
+            NegativePower,
+            "pow(f, e) will not work for negative f, use abs(f) or conditionally handle negative values if you expect them"
+        ));
+    }
+    pow(lower, base, operands)
+}
+
 pub(crate) fn pow(
     lower: &mut Lower,
     _: Base,
@@ -144,14 +186,14 @@ pub(crate) fn pow(
         base = root;
         exponent = lower.multiply(inner, exponent);
     }
+    let lanes = lower.b.type_of(base).lanes() as u32;
     match lower.number_of(exponent) {
         Some(0.0) => return Ok(lower.float_like(base, 1.0)),
-        Some(whole) if whole.fract() == 0.0 && (1.0..=MULTIPLIED_POWER).contains(&whole) => {
-            return Ok((0..(whole as u32).ilog2()).rev().fold(base, |power, bit| {
-                let square = lower.multiply(power, power);
-                if whole as u32 >> bit & 1 == 1 { lower.multiply(square, base) } else { square }
-            }));
+        Some(whole) if whole.fract() == 0.0 && is_multiplied(lower, whole, lanes) => {
+            let power = multiplied(lower, base, whole.abs() as u32);
+            return Ok(if whole < 0.0 { lower.b.unary(Op::Reciprocal, power) } else { power });
         }
+        None if lower.number_of(base) == Some(0.0) && !lower.is_precise() => return Ok(base),
         _ => {}
     }
     let ty = lower.b.type_of(base);
@@ -195,10 +237,18 @@ pub(crate) fn log10(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<V
     Ok(lower.scale(logarithm, LOG10_2))
 }
 
-/// Direct3D 9 rounds a tie up.
+/// Direct3D 9 rounds a tie up, and so does FXC with a constant.
 pub(crate) fn round(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<Value> {
     if lower.model() >= 40 {
-        return Ok(lower.b.unary(Op::RoundEven, a));
+        let even = lower.b.unary(Op::RoundEven, a);
+        if !lower.b.code()[a].is_constant() {
+            return Ok(even);
+        }
+        // Adding a half could round by itself.
+        let rest = lower.b.binary(Op::FSub, a, even);
+        let is_tie = lower.b.binary_float(Op::FEq, rest, 0.5);
+        let above = lower.b.unary(Op::Ceil, a);
+        return Ok(lower.b.select(is_tie, above, even));
     }
     let raised = lower.b.binary_float(Op::FAdd, a, 0.5);
     Ok(lower.b.unary(Op::Floor, raised))
@@ -224,6 +274,8 @@ pub(crate) fn cos(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<Val
 pub(crate) fn atan2(lower: &mut Lower, _: Base, [y, x, ..]: [Value; 4]) -> Result<Value> {
     let [height, width] = [y, x].map(|side| lower.b.unary(Op::FAbs, side));
     let [short, long] = [Op::FMin, Op::FMax].map(|op| lower.b.binary(op, height, width));
+    // At the origin the quotient would be NaN.
+    let long = lower.b.binary_float(Op::FMax, long, f32::MIN_POSITIVE.into());
     let ratio = lower.b.binary(Op::FDiv, short, long);
     let mut angle = lower.b.unary(Op::Atan, ratio);
     let zero = lower.float_like(x, 0.0);
@@ -279,7 +331,7 @@ pub(crate) fn modf(lower: &mut Lower, call: &Call) -> Result<Parts> {
 /// The mantissa, from a half up to 1, has no sign.
 pub(crate) fn frexp(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let part = |lower: &mut Lower, value: Value, is_exponent: bool| {
-        let found = if lower.model() < 40 {
+        let found = if !lower.has_bits() {
             estimated_part(lower, value, is_exponent)
         } else {
             exact_part(lower, value, is_exponent)

@@ -3,7 +3,7 @@
 use super::place::{Place, Root};
 use super::{Lower, Parts};
 use crate::fault::{Fault, Result, fail, require};
-use crate::layout::Packing;
+use crate::layout::{ROW, WORD};
 use crate::types::{Base, Numeric, Type};
 use dxshift_ir::{Effect, Flags, Inst, Lane, Op, Scalar, Value};
 use smallvec::{SmallVec, smallvec};
@@ -125,10 +125,10 @@ impl Lower<'_> {
             let first = *rest.first()?;
             let fits = |(index, cell): (usize, &Cell)| {
                 let is_next =
-                    has_gaps || cell.offset == first.offset + index as u32 * first.base.words();
+                    has_gaps || cell.offset == first.offset + index as u32 * first.base.bytes();
                 is_next
-                    && cell.offset + cell.base.words() <= first.offset + 4
-                    && cell.base.words() == first.base.words()
+                    && cell.offset + cell.base.bytes() <= first.offset + ROW
+                    && cell.base.bytes() == first.base.bytes()
             };
             rest.split_off(..rest.iter().enumerate().take_while(|&cell| fits(cell)).count())
         })
@@ -142,7 +142,7 @@ impl Lower<'_> {
     /// Also gives each access to a buffer.
     pub(super) fn load_flagged(
         &mut self,
-        place: Place,
+        mut place: Place,
         flags: Flags,
         accesses: &mut Vec<Value>,
     ) -> Result<Parts> {
@@ -169,10 +169,10 @@ impl Lower<'_> {
                     }
                 }
             }
-            Root::Uniform | Root::View(_) if !cells.is_empty() => {
-                let (handle, start) = self.constants_of(&place)?;
+            Root::Uniform | Root::View(_) | Root::Instance { .. } if !cells.is_empty() => {
+                let (handle, start) = self.constants_of(&mut place)?;
                 let kind = |lower: &Self, cell: &Cell| {
-                    ((start + cell.offset) / 4, lower.stored_scalar(cell.base))
+                    ((start + cell.offset) / ROW, lower.stored_scalar(cell.base))
                 };
                 let mut last = None;
                 for cell in &cells {
@@ -189,23 +189,30 @@ impl Lower<'_> {
                         }
                     };
                     last = Some(((row, scalar), loaded));
-                    parts[cell.position] =
-                        self.unstored(loaded, ((start + cell.offset) % 4) as usize, cell.base);
+                    parts[cell.position] = self.unstored(
+                        loaded,
+                        ((start + cell.offset) % ROW / WORD) as usize,
+                        cell.base,
+                    );
                 }
             }
             Root::Buffer { handle, element } => {
                 for run in Self::runs(&cells, true) {
                     let first = run[0].offset;
                     let last = run[run.len() - 1];
-                    let ty = Scalar::I32.times((last.offset + last.base.words() - first) as usize);
-                    let offset = self.offset_by(place.dynamic, 4 * first);
+                    let ty = Scalar::I32
+                        .times(((last.offset + last.base.bytes() - first) / WORD) as usize);
+                    let offset = self.offset_by(place.dynamic, first);
                     let loaded = self.b.emit(
                         Inst::new(Op::LoadBuffer, ty, [handle, element, offset]).with_flags(flags),
                     );
                     accesses.extend((!flags.is_empty()).then_some(loaded));
                     for cell in run {
-                        parts[cell.position] =
-                            self.unstored(loaded, (cell.offset - first) as usize, cell.base);
+                        parts[cell.position] = self.unstored(
+                            loaded,
+                            ((cell.offset - first) / WORD) as usize,
+                            cell.base,
+                        );
                     }
                 }
             }
@@ -276,7 +283,7 @@ impl Lower<'_> {
             }
             Root::Buffer { handle, element } => {
                 for run in Self::runs(&cells, false) {
-                    let offset = self.offset_by(place.dynamic, 4 * run[0].offset);
+                    let offset = self.offset_by(place.dynamic, run[0].offset);
                     let value = self.stored(&lanes(run), Scalar::I32);
                     self.b.emit(Inst::new(
                         Op::StoreBuffer,
@@ -308,6 +315,7 @@ impl Lower<'_> {
                     [handle, coordinate, value],
                 ));
             }
+            Root::Joined(first) => self.store_joined(first, place, parts)?,
             Root::Nowhere => {}
             // Only a repeated attempt or a method that writes to a constant object comes here.
             _ if self.t.marks.count() > self.frame.marks => {}
@@ -337,6 +345,6 @@ impl Lower<'_> {
         let picks = place.picked(scalar);
         let packing = self.packing(place.root);
         let offset = place.offset + packing.offset_of(picks.of, picks.get(0));
-        self.offset_by(place.dynamic, if packing == Packing::Words { 4 * offset } else { offset })
+        self.offset_by(place.dynamic, offset)
     }
 }

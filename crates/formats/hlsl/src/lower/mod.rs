@@ -6,13 +6,17 @@
 
 mod arithmetic;
 mod call;
+mod control_registers;
 mod convert;
 mod copies;
 mod divergence;
 mod entry;
 mod expression;
 mod index;
+mod joined;
 mod legacy;
+mod linkage;
+mod live;
 mod loops;
 pub(crate) mod math;
 mod memory;
@@ -32,6 +36,7 @@ pub(crate) mod system;
 mod texture;
 mod uniform;
 mod variable;
+mod warnings;
 
 pub(crate) use call::Call;
 pub(crate) use entry::Entry;
@@ -39,12 +44,12 @@ pub(crate) use entry::Entry;
 use crate::Options;
 use crate::check::Evaluate;
 use crate::code::Code;
-use crate::fault::{At, Fault, Result, fail, require};
+use crate::fault::{At, Fault, Faults, Result, fail, require};
 use crate::source::Sources;
 use crate::symbol::Symbol;
 use crate::tree::{ExpressionId, FunctionId, LoopId, Program, VariableId};
 use crate::types::{Base, Type, Types};
-use dxshift_interface::{Model, Profile, Stage, limits};
+use dxshift_interface::{Model, Profile, Stage, Variant, limits};
 use dxshift_ir::{Builder, Flags, Lane, Scalar, eval};
 use foldhash::{HashMap, HashSet};
 use place::Place;
@@ -74,6 +79,10 @@ struct Marks {
     unrolled: HashSet<LoopId>,
     /// Loops to unroll in those calls that give them a known count.
     counted: HashSet<LoopId>,
+    /// Loops with a gradient, which neighbouring pixels may leave at different times.
+    varying: HashSet<LoopId>,
+    /// In Direct3D 9, the conditions of branches that are too long to flatten.
+    long_branches: HashSet<ExpressionId>,
     /// The iterations of loops that only an array ends.
     cut_short: HashMap<LoopId, u32>,
 }
@@ -85,6 +94,8 @@ impl Marks {
             + self.by_lane.len()
             + self.unrolled.len()
             + self.counted.len()
+            + self.varying.len()
+            + self.long_branches.len()
             + self.cut_short.len()
     }
 }
@@ -105,6 +116,10 @@ pub(crate) struct Tables {
     named_tables: HashMap<(u32, u32), usize>,
     /// Where the lanes of structs and arrays were loaded from.
     originals: HashMap<Lane, copies::Original>,
+    /// The numbers of the constructors that are written to.
+    joined: Vec<Place>,
+    /// What variables hold after a `[branch]` that gave them a value on only one side.
+    half_written: HashMap<Lane, VariableId>,
     /// The arrays of each struct that are in memory.
     spills: HashMap<VariableId, Vec<(spill::Member, Place)>>,
     /// The arrays of group-shared variables.
@@ -121,7 +136,10 @@ pub(crate) struct Tables {
     wirings: Vec<signature::Wiring>,
     /// The places of the barriers that hold threads.
     barriers: Vec<At>,
-    pub warnings: Vec<Fault>,
+    /// The loops that are not unrolled, each with the origin of its instruction.
+    loops: Vec<(u32, LoopId)>,
+    /// Those of the latest attempt.
+    pub faults: Faults,
 }
 
 /// What the code is lowered for.
@@ -149,7 +167,7 @@ pub(crate) struct Lower<'a> {
     depth: usize,
     steps: usize,
     frame: call::Frame,
-    /// The functions that are being inlined.
+    /// Where the loops and switches around the current code go on.
     jumps: Vec<loops::Jumps>,
     /// The loops around the current code that are not unrolled.
     rolled: Vec<loops::Rolled>,
@@ -217,6 +235,11 @@ impl<'a> Lower<'a> {
         self.profile.model.major < 4
     }
 
+    /// Whether the bits of a number can be reached. Level 9 runs as Direct3D 9 does.
+    fn has_bits(&self) -> bool {
+        !self.is_legacy() && !matches!(self.profile.variant, Variant::Level9(_))
+    }
+
     #[inline]
     fn is_folding(&self) -> bool {
         self.purpose == Purpose::Constant
@@ -242,6 +265,8 @@ impl<'a> Lower<'a> {
         t.named_tables.clear();
         t.originals.clear();
         t.spills.clear();
+        t.joined.clear();
+        t.half_written.clear();
         t.resources.forget_values();
     }
 
@@ -329,6 +354,10 @@ impl<'a> Lower<'a> {
         let result = lower(self);
         self.depth -= 1;
         result
+    }
+
+    fn warn(&mut self, warning: Box<Fault>) {
+        self.t.faults.warn(warning);
     }
 
     pub fn require_model(&self, since: u8, what: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::{Lower, Parts};
 use crate::fault::{Result, fail};
-use crate::layout::Packing;
+use crate::layout::{Packing, WORD};
 use crate::syntax::Modifiers;
 use crate::tree::{Expression, ExpressionId, Node, VariableId};
 use crate::types::{Base, Numeric, Type};
@@ -26,6 +26,11 @@ pub(super) enum Root {
     /// A uniform variable, or a `ConstantBuffer` as the lane that stands for it.
     Uniform,
     View(Lane),
+    /// An object of a class that the application chooses, by the row that says where it is.
+    Instance {
+        class: Type,
+        instance: Value,
+    },
     /// One element of a structured buffer.
     Buffer {
         handle: Value,
@@ -40,6 +45,8 @@ pub(super) enum Root {
         wiring: u32,
         vertex: Value,
     },
+    /// Single numbers from this one on in the list of joined places.
+    Joined(u32),
     /// What is written here is lost, as in an attempt that will be repeated.
     Nowhere,
 }
@@ -106,8 +113,8 @@ impl Lower<'_> {
     pub(super) fn packing(&self, root: Root) -> Packing {
         match root {
             Root::Uniform | Root::View(_) if self.is_legacy() => Packing::Registers,
-            Root::Uniform | Root::View(_) => Packing::Rows,
-            Root::Buffer { .. } => Packing::Words,
+            Root::Uniform | Root::View(_) | Root::Instance { .. } => Packing::Rows,
+            Root::Buffer { .. } => Packing::Tight,
             _ => Packing::Components,
         }
     }
@@ -156,6 +163,9 @@ impl Lower<'_> {
             Node::Convert(base) if access == Access::Write => {
                 self.place(base, access).and_then(|place| self.recast(place, ty))
             }
+            Node::Construct(operands) if access == Access::Write && self.program[id].writes => {
+                self.join(operands, ty)
+            }
             Node::Update { operator, target, value, gives_old } if access == Access::Write => {
                 self.update(id, operator, [target, value], gives_old).map(|(_, place)| place)
             }
@@ -196,7 +206,7 @@ impl Lower<'_> {
                 .is_some_and(|it| it.is_column_major() && it.rows > 1 && it.columns > 1);
         });
         match self.packing(root) {
-            Packing::Words => !has_columns && !self.types.content(ty).has_doubles,
+            Packing::Tight => !has_columns && self.types.content(ty).alignment <= WORD,
             packing => packing == Packing::Components,
         }
     }
@@ -217,6 +227,7 @@ impl Lower<'_> {
             Root::Constants(start) => {
                 positions.map(|position| self.t.constants[start as usize + position]).collect()
             }
+            Root::Joined(first) => return self.load_joined(first, place),
             _ => return self.load_outside(place),
         })
     }

@@ -1,6 +1,6 @@
 //! The numbers that a value can take. As in FXC, they end a loop whose limit is clamped.
 
-use dxshift_interface::{Interface, SystemValue};
+use dxshift_interface::{ComponentType, Interface, SystemValue};
 use dxshift_ir::{Builder, Function, Lane, Op, Scalar, Value, VaryingId};
 use std::cell::Cell;
 
@@ -56,6 +56,26 @@ impl<'a> Ranges<'a> {
     /// Of the function that is being built.
     pub fn of(b: &'a Builder) -> Self {
         Self { code: b.code(), interface: &b.module.interface }
+    }
+
+    /// Whether a float is just what the application or a texture gives. FXC knows more about signs
+    /// than the ranges here, so a warning that goes by those might stop a build that FXC passes.
+    pub fn has_either_sign(self, value: Value) -> bool {
+        let inst = &self.code[self.code.lane(value, 0).value()];
+        match inst.op {
+            Op::LoadRow => true,
+            Op::LoadVarying => {
+                let id = inst.varying();
+                let is_legacy = self.interface.model.major < 4;
+                !is_legacy && self.interface.signature(id.side())[id.index()].system_value.is_none()
+            }
+            Op::Sample | Op::SampleLevel | Op::Fetch => {
+                let resource = &self.interface.resources[self.code.resource_of(inst)];
+                let is_plain = !self.code.as_texture(inst).reference.is_some();
+                is_plain && resource.component == ComponentType::Float32
+            }
+            _ => false,
+        }
     }
 
     fn thread_number(self, id: VaryingId, lane: usize) -> Option<Range> {
@@ -185,6 +205,19 @@ impl<'a> Ranges<'a> {
             .to_list()
             .map(|side| self.lane(self.code.lane(side, 0)));
         a.most < b.least || b.most < a.least
+    }
+
+    /// Whether the labels of a switch, which all differ and have no default, cover a selector.
+    pub fn is_among(self, selector: Value, labels: impl Iterator<Item = Option<u32>>) -> bool {
+        let range = self.lane(self.code.lane(selector, 0));
+        let mut within = 0_u32;
+        for label in labels {
+            let Some(label) = label else { return false };
+            if (range.least..=range.most).contains(&label.cast_signed().into()) {
+                within += 1;
+            }
+        }
+        f64::from(within) > range.most - range.least
     }
 
     /// How many elements an index can reach.

@@ -1,11 +1,15 @@
 //! Gives the resources that the finished code uses their registers, in Shader Model 4 and later.
 
 use super::Lower;
+use super::live::LiveConstants;
 use super::resource::Origin;
+use super::uniform::Reading;
 use crate::fault::{At, Result, fail, require};
+use crate::layout::{ROW, WORD};
+use crate::symbol::Symbol;
 use crate::tree::{BufferId, Reservation, VariableId};
 use crate::types::Type;
-use dxshift_interface::{RegisterClass, Stage, SystemValue};
+use dxshift_interface::{Member, RegisterClass, ResourceKind, Stage, SystemValue};
 use dxshift_ir::{Op, Usage};
 use std::collections::BTreeMap;
 
@@ -182,6 +186,46 @@ impl Lower<'_> {
         Ok(claims)
     }
 
+    /// Gives the writable views the registers that they have in another shader.
+    fn follow_template(&self, claims: &mut [Claim]) -> Result<()> {
+        let template = &self.options.view_registers;
+        for claim in claims.iter_mut().filter(|it| it.class == RegisterClass::UnorderedAccess) {
+            for &(place, step) in &claim.used {
+                let name = &self.b.module.interface.resources[place].name;
+                let first = template
+                    .iter()
+                    .find(|(other, _)| name == other)
+                    .and_then(|(_, register)| register.checked_sub(step));
+                let Some(index) = first else {
+                    require!(
+                        !self.options.matches_views,
+                        claim.at,
+                        RegisterClass,
+                        "'{name}' is not in the shader that /matchUAVs names"
+                    );
+                    continue;
+                };
+                let own = Reservation {
+                    at: claim.at,
+                    letter: b'u',
+                    index,
+                    space: 0,
+                    target: Symbol::NONE,
+                    applies: true,
+                    is_exact: false,
+                };
+                let agrees = claim.stated.get_or_insert(own).index == index;
+                require!(
+                    agrees,
+                    claim.at,
+                    RegisterClass,
+                    "'{name}' has another register in the template shader"
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Puts the claims in the order in which FXC places them, and cuts samplers after the last in
     /// use.
     fn order_claims(&self, claims: &mut [Claim]) {
@@ -210,6 +254,45 @@ impl Lower<'_> {
         }
     }
 
+    /// Whether the finished code reaches the first element of each resource, or may do so.
+    fn first_elements(&self) -> Vec<bool> {
+        let mut is_reached = vec![false; self.b.module.interface.resources.len()];
+        for function in self.b.module.functions() {
+            for handle in function.insts().iter().filter(|inst| inst.op == Op::Handle) {
+                let index = handle.as_handle().index;
+                is_reached[handle.resource()] |= !index.is_some()
+                    || function.splat_bits(index).is_none_or(|element| element == 0);
+            }
+        }
+        is_reached
+    }
+
+    /// In model 5.1, FXC places last the arrays whose first element is not used. Among themselves
+    /// they come as a selection sort of the class leaves them: it takes the first of them that is
+    /// left, and swaps it to the end.
+    fn order_ranges(&self, claims: &mut Vec<Claim>) {
+        /// FXC sorts a longer list in another way, and for that the source's order stands in.
+        const SHORT_LIST: usize = 8;
+        let first_elements = self.first_elements();
+        let is_late = |claim: &Claim| !claim.used.iter().any(|&(place, _)| first_elements[place]);
+        for class in
+            [RegisterClass::ShaderResource, RegisterClass::Sampler, RegisterClass::UnorderedAccess]
+        {
+            let listed =
+                claims.extract_if(.., |claim| claim.class == class && !claim.used.is_empty());
+            let mut listed: Vec<_> = listed.enumerate().collect();
+            let mut end = listed.len();
+            if end <= SHORT_LIST {
+                while let Some(first) = listed[..end].iter().position(|(_, claim)| is_late(claim)) {
+                    end -= 1;
+                    listed.swap(first, end);
+                }
+            }
+            listed[..end].sort_by_key(|(position, claim)| (is_late(claim), *position));
+            claims.extend(listed.into_iter().map(|(_, claim)| claim));
+        }
+    }
+
     /// Refuses code that depends on lanes that were never written.
     pub(super) fn check_poison(&self, usage: &[Usage]) -> Result<()> {
         let poison = self.t.resources.origins.iter().position(|&origin| origin == Origin::Poison);
@@ -230,11 +313,12 @@ impl Lower<'_> {
         )
     }
 
+    /// Gives the resources that stay, in the order of reflection.
     pub(super) fn assign_registers(
         &mut self,
         uniforms: &[VariableId],
         usage: &[Usage],
-    ) -> Result<()> {
+    ) -> Result<Vec<usize>> {
         let mut claims = self.claims(uniforms)?;
         let places: foldhash::HashMap<_, _> =
             claims.iter().enumerate().map(|(place, it)| ((it.origin, it.class), place)).collect();
@@ -251,26 +335,59 @@ impl Lower<'_> {
                     Origin::Combined(id, 0),
                     self.objects_before(self.program[id].ty, RegisterClass::Sampler, component),
                 ),
+                Origin::Tables(_)
+                | Origin::Instances(_)
+                | Origin::AnyBuffer
+                | Origin::Member(..) => continue,
                 _ => (origin, 0),
             };
             claims[places[&(first, class)]].used.push((resource, step));
         }
+        self.follow_template(&mut claims)?;
         self.order_claims(&mut claims);
+        if self.model() >= 51 {
+            self.order_ranges(&mut claims);
+        }
         let firsts = self.place_claims(&claims)?;
         let mut order = Vec::new();
         for (claim, (space, first)) in claims.iter().zip(firsts) {
+            let kind = [RegisterClass::ShaderResource, RegisterClass::Sampler]
+                .iter()
+                .position(|&class| class == claim.class);
+            if let (Origin::Object(id, _), Some(kind)) = (claim.origin, kind)
+                && let Some(last) = claim.used.iter().map(|&(_, step)| step).max()
+                && self.types.innermost_object(self.program[id].ty).is_none()
+            {
+                self.t.uniforms.object_slots.entry(id).or_default()[kind] = Some((first, last + 1));
+            }
             for &(place, step) in &claim.used {
                 let resource = &mut self.b.module.interface.resources[place];
                 resource.register.space = space;
                 resource.register.index = first.saturating_add(step);
                 resource.declared.has_register = claim.stated.is_some();
                 order.push(place);
-                self.mark_read_members(place);
             }
         }
-        order.sort_by_key(|&place| self.b.module.interface.resources[place].register);
-        self.b.module.reorder_resources(&order);
-        Ok(())
+        self.mark_read_members();
+        // Reflection lists the layouts of constants in the order of the source.
+        order.sort_by_key(|&place| {
+            let declared_at = match self.t.resources.origins[place] {
+                Origin::Globals => Some(0),
+                Origin::Parameters => Some(1),
+                Origin::Buffer(id) => Some(2 + self.program[id].at.0),
+                // A `ConstantBuffer` stands among them.
+                Origin::Object(id, _)
+                    if self.b.module.interface.resources[place].layout.is_some()
+                        && self.b.module.interface.resources[place].kind
+                            != ResourceKind::StructuredBuffer =>
+                {
+                    Some(2 + self.program[id].at.0)
+                }
+                _ => None,
+            };
+            (declared_at.is_none(), declared_at, self.b.module.interface.resources[place].register)
+        });
+        Ok(order)
     }
 
     /// The space and the first register of each claim.
@@ -289,7 +406,11 @@ impl Lower<'_> {
             .max()
             .filter(|_| self.profile.stage == Stage::Pixel && self.model() < 51)
             .unwrap_or(0);
-        reserved.entry((RegisterClass::UnorderedAccess, 0)).or_default().take(0, targets);
+        let views = reserved.entry((RegisterClass::UnorderedAccess, 0)).or_default();
+        views.take(0, targets);
+        for &(_, register) in &self.options.view_registers {
+            views.take(register, 1);
+        }
         for claim in claims {
             let is_used = !claim.used.is_empty();
             let class = claim.class;
@@ -330,8 +451,12 @@ impl Lower<'_> {
                 RegisterSyntax,
                 "register spaces need Shader Model 5.1"
             );
-            let is_implied = class == RegisterClass::ConstantBuffer && self.model() < 51
-                || matches!(claim.origin, Origin::Combined(..));
+            // Only some declarations keep their registers free while they are not used.
+            let is_implied = match claim.origin {
+                Origin::Buffer(_) => self.model() >= 51,
+
+                origin => matches!(origin, Origin::Combined(..)),
+            };
             if !is_used && is_implied {
                 continue;
             }
@@ -380,16 +505,44 @@ impl Lower<'_> {
         Ok(places)
     }
 
-    fn mark_read_members(&mut self, place: usize) {
-        let Some(ids) = self.t.uniforms.members.get(&self.t.resources.origins[place]) else {
-            return;
-        };
-        let members = self.b.module.interface.resources[place]
-            .layout
-            .iter_mut()
-            .flat_map(|layout| &mut layout.members);
-        for (member, id) in members.zip(ids) {
-            member.used = self.t.uniforms.read.contains(id);
+    /// Marks the members of constant buffers that the finished code reads.
+    fn mark_read_members(&mut self) {
+        let live = LiveConstants::of(&self.b.module);
+        for (place, resource) in self.b.module.interface.resources.iter_mut().enumerate() {
+            let Some(ids) = self.t.uniforms.members.get(&self.t.resources.origins[place]) else {
+                continue;
+            };
+            let Some(layout) = &mut resource.layout else { continue };
+            let rows =
+                |member: &Member| member.offset / ROW..(member.offset + member.size).div_ceil(ROW);
+            let is_indexed = |id| self.t.uniforms.read.get(id) == Some(&Reading::Indexed);
+            let mut arrays: Vec<_> = ids
+                .iter()
+                .zip(&layout.members)
+                .filter(|(id, _)| is_indexed(id))
+                .map(|(_, member)| (rows(member), false))
+                .collect();
+            arrays.sort_unstable_by_key(|(rows, _)| rows.start);
+            // The constant part of an index may lead out of its array, and then any may be meant.
+            let mut may_be_any = false;
+            for base in live.bases(place) {
+                let after = arrays.partition_point(|(rows, _)| rows.start <= base);
+                match arrays[..after].last_mut() {
+                    Some((rows, is_reached)) if rows.contains(&base) => *is_reached = true,
+                    _ => may_be_any = true,
+                }
+            }
+            for (member, id) in layout.members.iter_mut().zip(ids) {
+                let own = arrays.binary_search_by_key(&rows(member).start, |(rows, _)| rows.start);
+                let is_reached =
+                    is_indexed(id) && (may_be_any || own.is_ok_and(|own| arrays[own].1));
+                let words = member.offset / WORD..(member.offset + member.size) / WORD;
+                member.object_slots =
+                    self.t.uniforms.object_slots.get(id).copied().unwrap_or_default();
+                member.used = is_reached
+                    || self.t.uniforms.instances.contains(id)
+                    || self.t.uniforms.read.contains_key(id) && live.has_any(place, words);
+            }
         }
     }
 

@@ -4,24 +4,28 @@
 //! other lane. A resource is declared when it is first used, and gets its register at the end.
 
 use super::Lower;
+use super::linkage::{SAMPLER_LANE, TEXTURE_LANE};
 use super::place::{Place, Root};
-use crate::fault::{Result, fail, require};
+use crate::fault::{At, Result, fail, require};
 use crate::layout::Packing;
 use crate::object::Role;
+use crate::symbol::Symbol;
 use crate::syntax::Modifiers;
 use crate::tree::{BufferId, VariableId};
-use crate::types::{Base, Object};
+use crate::types::{Base, Object, StructId, Type};
 use dxshift_interface::{
     ComponentType, Declared, Flavour, Layout, Member, Name, Register, RegisterClass, Resource,
     ResourceKind, format_name,
 };
-use dxshift_ir::{Lane, Op, Scalar, Value};
+use dxshift_ir::{Lane, Op, Scalar, Usage, Value};
 use foldhash::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Referent {
     /// An object within a uniform variable, by its component and a computed number on top.
     Uniform(VariableId, u32, Value),
+    /// An object within an instance of a class, by its component and the row that says where that is.
+    Member(StructId, u32, Value),
     /// A stream, by its wiring.
     Wired(u32),
 }
@@ -39,6 +43,12 @@ pub(super) enum Origin {
     Parameters,
     /// In Direct3D 9, one uniform, until the registers are known.
     Constants(VariableId, super::legacy::Bank),
+    /// What class linkage reads: the function tables and the instances of an interface variable, any
+    /// constant buffer, and the object at a component of any instance of a class.
+    Tables(VariableId),
+    Instances(VariableId),
+    AnyBuffer,
+    Member(StructId, u32),
     /// Its rows stand for values that were computed from lanes that were never written.
     Poison,
 }
@@ -50,6 +60,15 @@ impl Origin {
     }
 }
 
+/// The first time that a Direct3D 9 sampler is read with one dimension.
+struct SamplerReading {
+    /// All readings with the same one must agree.
+    sampler: Origin,
+    dimension: ResourceKind,
+    texture: usize,
+    at: At,
+}
+
 #[derive(Default)]
 pub(super) struct Resources {
     referents: Vec<Referent>,
@@ -59,8 +78,9 @@ pub(super) struct Resources {
     /// The values that `NonUniformResourceIndex` has seen.
     pub non_uniform: HashSet<Value>,
     poison: Option<u32>,
-    /// The dimension that each sampler is used with.
-    dimensions: HashMap<Origin, ResourceKind>,
+    /// The texture and the sampler for each dimension that a Direct3D 9 sampler is read with.
+    pairs: HashMap<(Origin, ResourceKind), [usize; 2]>,
+    readings: Vec<SamplerReading>,
     /// The way that each counter goes.
     pub counters: HashMap<usize, Op>,
 }
@@ -69,8 +89,13 @@ impl Resources {
     pub fn reset(&mut self) {
         self.origins.clear();
         self.places.clear();
-        self.dimensions.clear();
+        self.pairs.clear();
+        self.readings.clear();
         self.counters.clear();
+    }
+
+    pub fn place_of(&self, origin: Origin) -> Option<usize> {
+        self.places.get(&origin).copied()
     }
 
     pub fn forget_values(&mut self) {
@@ -92,6 +117,19 @@ impl Lower<'_> {
     }
 
     pub(super) fn uniform_object(&mut self, place: &Place, position: u32) -> Result<Lane> {
+        if let Root::Instance { class: Type::Struct(class), instance } = place.root {
+            require!(
+                !place.dynamic.is_some(),
+                self.at,
+                ComputedResourceIndex,
+                "an index into resources or samplers must be a literal expression"
+            );
+            return Ok(self.object_lane(Referent::Member(
+                class,
+                place.component + position,
+                instance,
+            )));
+        }
         let (Root::Uniform, Some(owner)) = (place.root, place.owner) else {
             return Ok(Lane::UNDEFINED);
         };
@@ -155,20 +193,29 @@ impl Lower<'_> {
             return Ok(known);
         }
         let resource = make(self)?;
+        let place = self.add_resource(origin, resource)?;
+        self.t.resources.places.insert(origin, place);
+        Ok(place)
+    }
+
+    fn add_resource(&mut self, origin: Origin, resource: Resource) -> Result<usize> {
         let place = self.b.declare_resource(resource);
         self.t.resources.origins.push(origin);
-        self.t.resources.places.insert(origin, place);
-        Ok(self.b.check().map(|()| place)?)
+        self.b.check()?;
+        Ok(place)
     }
 
     /// The object at a component of a variable, and its name as reflection has it.
-    pub(super) fn object_at(
+    pub(super) fn object_at(&self, variable: VariableId, component: u32) -> Result<(Object, Name)> {
+        self.object_within(self.program[variable].ty, self.reflected_name(variable), component)
+    }
+
+    fn object_within(
         &self,
-        variable: VariableId,
+        mut ty: Type,
+        mut name: Name,
         mut component: u32,
     ) -> Result<(Object, Name)> {
-        let mut ty = self.program[variable].ty;
-        let mut name = self.reflected_name(variable);
         loop {
             if let Some(object) = self.types.object(ty) {
                 return Ok((object, name));
@@ -220,40 +267,84 @@ impl Lower<'_> {
         }
     }
 
-    fn describe_object(&mut self, variable: VariableId, component: u32) -> Result<Resource> {
-        let (object, name) = self.object_at(variable, component)?;
+    /// The resource for an object of a variable.
+    pub(super) fn object_resource(
+        &mut self,
+        variable: VariableId,
+        component: u32,
+    ) -> Result<usize> {
+        let (first, count) = self.range_of(variable, component);
+        self.resource(Origin::Object(variable, first), |lower| {
+            let declared = &lower.program[variable];
+            let (object, name) = lower.object_at(variable, first)?;
+            let mut resource = lower.describe_object(object, name)?.with_count(count);
+            resource.globally_coherent = declared.modifiers.contains(Modifiers::GLOBALLY_COHERENT);
+            if lower.model() >= 51 {
+                let dimensions = std::iter::successors(lower.types.array(declared.ty), |array| {
+                    lower.types.array(array.element)
+                });
+                resource.declared.dimensions = dimensions.count() as u8;
+            }
+            if let Some(layout) = &mut resource.layout
+                && declared.alias != Symbol::NONE
+                && lower.types.innermost_object(declared.ty).is_some()
+            {
+                layout.members[0].ty.name = Some(lower.name(declared.alias).into());
+            }
+            if let (Role::Constants(_), Some(layout)) = (object.kind.role, &mut resource.layout) {
+                layout.members[0].ty.elements = lower.types.array(declared.ty).is_some().into();
+            }
+            Ok(resource)
+        })
+    }
+
+    /// The handle for an object of an instance. Its register counts from the instance's first.
+    fn member_handle(&mut self, class: StructId, component: u32, instance: Value) -> Result<Value> {
+        let resource = self.resource(Origin::Member(class, component), |lower| {
+            let (object, name) =
+                lower.object_within(Type::Struct(class), Name::default(), component)?;
+            Ok(lower.describe_object(object, name)?.with_count(None))
+        })?;
+        let kind = self.b.module.interface.resources[resource].register.class;
+        let lane = match kind {
+            RegisterClass::ShaderResource => TEXTURE_LANE,
+            RegisterClass::Sampler => SAMPLER_LANE,
+            _ => fail!(self.at, CannotMap, "class linkage reaches no writable resources"),
+        };
+        let first = self.b.extract(instance, lane);
+        let register =
+            self.offset_by(first, self.objects_before(Type::Struct(class), kind, component));
+        Ok(self.b.handle(resource, register, false))
+    }
+
+    fn describe_object(&self, object: Object, name: Name) -> Result<Resource> {
         let Some((kind, class)) = object.kind.resource() else {
             fail!(self.at, CannotMap, "a shader cannot use a {}", object.kind.name)
         };
-        let mut resource = Resource::new(kind, Register::new(class, 0))
-            .with_name(name)
-            .with_count(self.range_of(variable, component).1);
+        let mut resource = Resource::new(kind, Register::new(class, 0)).with_name(name);
         resource.comparison = object.kind.role == Role::ComparisonSampler;
         resource.rasterizer_ordered = matches!(object.kind.role, Role::Ordered(_));
-        resource.globally_coherent =
-            self.program[variable].modifiers.contains(Modifiers::GLOBALLY_COHERENT);
+
         resource.samples = object.count;
         let member = |packing, name: Name| {
-            let size = 4 * self.types.size(object.element, packing);
+            let size = self.types.size(object.element, packing);
             let ty = self.program.describe(object.element, packing, &self.sources.symbols);
             Member::default().with_name(name).with_size(size).with_ty(ty).with_used(true)
         };
         match object.kind.role {
             Role::Constants(flavour) => {
-                let mut members = vec![member(Packing::Rows, resource.name.clone())];
-                members[0].ty.elements =
-                    self.types.array(self.program[variable].ty).is_some().into();
+                let members = vec![member(Packing::Rows, resource.name.clone())];
                 resource = self.constant_resource(resource, flavour, members);
             }
             _ if kind == ResourceKind::StructuredBuffer => {
-                resource.size = 4 * self.types.stride(object.element, Packing::Words);
+                resource.size = self.types.stride(object.element, Packing::Tight);
                 require!(
                     (1..=2048).contains(&resource.size),
                     self.at,
                     ElementSize,
                     "structured buffer elements must have from 1 to 2048 bytes"
                 );
-                let element = member(Packing::Words, "$Element".into()).with_size(resource.size);
+                let element = member(Packing::Tight, "$Element".into()).with_size(resource.size);
                 resource.layout =
                     Some(Layout::default().with_size(resource.size).with_members(vec![element]));
                 resource.declared.flavour = match object.kind.role {
@@ -286,11 +377,11 @@ impl Lower<'_> {
     }
 
     pub(super) fn handle(&mut self, lane: Lane) -> Result<Value> {
+        if let Referent::Member(class, component, instance) = self.referent(lane)? {
+            return self.member_handle(class, component, instance);
+        }
         let (variable, component, dynamic) = self.uniform_of(lane)?;
-        let first = self.range_of(variable, component).0;
-        let resource = self.resource(Origin::Object(variable, first), |lower| {
-            lower.describe_object(variable, first)
-        })?;
+        let resource = self.object_resource(variable, component)?;
         if !self.b.module.interface.resources[resource].is_descriptor_array() {
             return Ok(self.b.handle(resource, Value::NONE, false));
         }
@@ -347,27 +438,56 @@ impl Lower<'_> {
             });
         }
         let bound = if kind == ResourceKind::Texture1D { ResourceKind::Texture2D } else { kind };
-        let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
-        let view = view.with_name(name.clone()).with_declared(Declared::default().with_lanes(4));
-        let view = self.resource(origins[0], |_| Ok(view))?;
         let is_apart = texture.is_some() || self.is_legacy();
         let (key, dimension) =
             if is_apart { (origins[0], kind) } else { (Origin::Combined(variable, 0), bound) };
-        let is_consistent =
-            *self.t.resources.dimensions.entry(key).or_insert(dimension) == dimension;
-        require!(
-            is_consistent,
-            self.at,
-            SamplerMismatch,
-            "sampler mismatch: sampler used inconsistently"
-        );
-        if !self.is_legacy() {
-            return Ok([self.b.handle(view, Value::NONE, false), self.handle(sampler)?]);
+        let [view, state] =
+            if let Some(&known) = self.t.resources.pairs.get(&(origins[0], dimension)) {
+                known
+            } else {
+                let view = Resource::new(bound, Register::new(RegisterClass::ShaderResource, 0));
+                let view =
+                    view.with_name(name.clone()).with_declared(Declared::default().with_lanes(4));
+                let view = self.add_resource(origins[0], view)?;
+                let state =
+                    Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0));
+                // After Direct3D 9, the sampler is an object like any other.
+                let state = if self.is_legacy() {
+                    self.add_resource(origins[1], state.with_name(name))?
+                } else {
+                    view
+                };
+                self.t.resources.pairs.insert((origins[0], dimension), [view, state]);
+                self.t.resources.readings.push(SamplerReading {
+                    sampler: key,
+                    dimension,
+                    texture: view,
+                    at: self.at,
+                });
+                [view, state]
+            };
+        let view = self.b.handle(view, Value::NONE, false);
+        let state = if self.is_legacy() {
+            self.b.handle(state, Value::NONE, false)
+        } else {
+            self.handle(sampler)?
+        };
+        Ok([view, state])
+    }
+
+    /// Refuses a sampler that the finished code reads with two dimensions.
+    pub(super) fn check_dimensions(&self, usage: &[Usage]) -> Result<()> {
+        let mut dimensions = HashMap::default();
+        for reading in self.t.resources.readings.iter().filter(|it| !usage[it.texture].is_empty()) {
+            let first = *dimensions.entry(reading.sampler).or_insert(reading.dimension);
+            require!(
+                first == reading.dimension,
+                reading.at,
+                SamplerMismatch,
+                "sampler mismatch: sampler used inconsistently"
+            );
         }
-        let state = Resource::new(ResourceKind::Sampler, Register::new(RegisterClass::Sampler, 0))
-            .with_name(name);
-        let state = self.resource(origins[1], |_| Ok(state))?;
-        Ok([view, state].map(|place| self.b.handle(place, Value::NONE, false)))
+        Ok(())
     }
 
     /// A lane that is an error if the shader's results depend on it.

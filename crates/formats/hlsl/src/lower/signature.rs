@@ -107,6 +107,7 @@ impl Lower<'_> {
             if let Type::Numeric(numeric) = inner {
                 self.collect_numeric(numeric, port, in_array, next, elements, wires)?;
             }
+            let first = elements.len();
             for field in self.types.fields(inner) {
                 let modifiers = field.modifiers | port.modifiers;
                 let semantic = port.semantic.or(field.semantic);
@@ -121,6 +122,10 @@ impl Lower<'_> {
                     elements,
                     wires,
                 )?;
+            }
+            // Each struct starts a new register.
+            if let Some(element) = elements.get_mut(first) {
+                element.part = Part::InArray;
             }
         }
         Ok(())
@@ -348,6 +353,12 @@ impl Lower<'_> {
                 it.varying.stream,
                 it.varying.register.unwrap_or(u32::MAX),
                 it.varying.register.map(|_| it.varying.first_lane()),
+                // FXC has one order for these, whatever that of the source.
+                it.varying.system_value.map(|value| match value {
+                    SystemValue::Coverage if it.side == Side::Output => 0,
+                    SystemValue::StencilRef => 2,
+                    _ => 1,
+                }),
             )
         });
         for element in order {

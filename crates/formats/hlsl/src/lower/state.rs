@@ -4,7 +4,7 @@
 use super::resource::Origin;
 use super::{Lower, Purpose};
 use crate::fault::{Result, require};
-use crate::layout::Packing;
+use crate::layout::{Packing, ROW, WORD};
 use crate::tree::{ExpressionId, VariableId};
 use crate::types::{Base, Numeric, Type};
 use dxshift_interface::{ComponentType, Layout, Member, Side, Varying, limits};
@@ -15,7 +15,7 @@ use foldhash::HashMap;
 const ATTEMPTS: usize = 8;
 
 impl Lower<'_> {
-    /// The offset of each numeric uniform in its buffer, in words.
+    /// The offset of each numeric uniform in its buffer, in bytes.
     pub fn uniform_offsets(&mut self) -> Result<HashMap<VariableId, u32>> {
         self.lay_out_uniforms(&[]).map(|()| self.t.uniforms.offsets.clone())
     }
@@ -46,7 +46,7 @@ impl Lower<'_> {
             let ty = self.program[id].ty;
             let name = self.reflected_name(id);
             let default = self.default_words(id, packing);
-            let size = 4 * self.types.size(ty, packing);
+            let size = self.types.size(ty, packing);
             let ty = self.program.describe(ty, packing, &self.sources.symbols);
             let members = vec![
                 Member::default()
@@ -73,7 +73,7 @@ impl Lower<'_> {
         // The runtime takes a matrix by column, however its variable is stored.
         let ty =
             ty.numeric().map_or(ty, |numeric| Numeric { row_major: Some(false), ..numeric }.into());
-        let rows = self.types.size(ty, Packing::Registers) / 4;
+        let rows = self.types.size(ty, Packing::Registers) / ROW;
         let most = limits::SIGNATURE_ELEMENTS;
         require!(
             rows as usize <= most,
@@ -103,7 +103,8 @@ impl Lower<'_> {
                 let numeric = leaf.numeric().unwrap_or(Numeric::scalar(Base::Float));
                 for index in 0..numeric.count() as u32 {
                     let lane = parts[(first + index) as usize];
-                    let at = (offset + Packing::Registers.offset_of(numeric, index)) as usize;
+                    let at =
+                        ((offset + Packing::Registers.offset_of(numeric, index)) / WORD) as usize;
                     let number = self.b.cast(&[lane], self.scalar(numeric.base));
                     let number = if is_float {
                         self.convert_value(number, numeric.base, Base::Float)

@@ -1,7 +1,9 @@
 //! Statements other than loops.
 
 use super::Lower;
+use super::control_registers::Test;
 use super::loops::Jumps;
+use super::range::Ranges;
 use crate::fault::{Result, require};
 use crate::tree::{Action, ExpressionId, Statement, StatementId};
 use crate::types::Base;
@@ -136,26 +138,43 @@ impl Lower<'_> {
     fn branch(&mut self, first: StatementId, rest: &[StatementId], tail: Tail) -> Result<()> {
         let mut next = Some(first);
         let mut open = 0;
+        let mut unweighed = Vec::new();
+        // Only the first `if` of a chain can have an attribute.
+        let mut attributed = None;
         let last = loop {
-            let Some(Action::If { condition, then, otherwise, hint }) =
+            let Some(Action::If { condition, then, otherwise, hint: stated, .. }) =
                 next.map(|id| self.program[id].action)
             else {
                 break next;
             };
-            self.frame.control =
-                self.boolean_uniform(condition).map(|it| (it, super::legacy::Bank::Boolean));
+            let hint = self.branch_hint(stated);
             let test = self.value(condition)?;
-            self.frame.control = None;
             match self.b.code().splat_bits(test) {
                 Some(0) => {}
                 Some(_) => break Some(then),
                 None if self.only_discards(then) && otherwise.is_none() => self.discard(test)?,
                 None => {
+                    let start = self.b.code().insts().len();
+                    let test = match self.branch_test(condition, test, hint)? {
+                        Test::Settled(test) => test,
+                        Test::Open(test) => {
+                            unweighed.push((condition, start));
+                            test
+                        }
+                    };
+                    if stated != Hint::None && !self.is_legacy() {
+                        attributed = Some(self.begin_attributed(first, stated)?);
+                    }
                     self.b.begin_if(test);
-                    self.b.hint(self.branch_hint(hint));
+                    self.b.hint(hint);
                     self.frame.conditions += 1;
                     open += 1;
                     self.statement(then, tail)?;
+                    if stated == Hint::Keep
+                        && let Some(attributed) = &mut attributed
+                    {
+                        self.note_first_arm(attributed, then, otherwise);
+                    }
                     self.b.begin_else();
                 }
             }
@@ -169,7 +188,10 @@ impl Lower<'_> {
             self.b.end();
         }
         self.frame.conditions -= open;
-        Ok(())
+        for (condition, start) in unweighed {
+            self.weigh_branch(condition, start);
+        }
+        attributed.map_or(Ok(()), |attributed| self.end_attributed(attributed))
     }
 
     /// The hint of an `if`, from its attribute or else from the options.
@@ -214,6 +236,10 @@ impl Lower<'_> {
             self.b.hint(hint);
             exit
         };
+        // Where the labels cover all that the selector can be, the last case is the default.
+        let last_label = body.iter().rev().find_map(label_of).flatten();
+        let is_covered = taken.is_none()
+            && Ranges::of(self.b).is_among(selector, body.iter().filter_map(label_of));
         self.jumps.push(Jumps { exit, next: None });
         self.frame.conditions += 1;
         for (labels, statements) in
@@ -221,7 +247,12 @@ impl Lower<'_> {
         {
             if taken.is_none() {
                 let literals: SmallVec<[u32; 4]> = labels.clone().flatten().collect();
-                self.b.begin_case(&literals, labels.clone().any(|label| label.is_none()));
+                self.b.begin_case(
+                    &literals,
+                    labels
+                        .clone()
+                        .any(|label| label.is_none() || is_covered && label == last_label),
+                );
             }
             self.case(statements)?;
         }

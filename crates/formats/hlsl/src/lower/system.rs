@@ -71,7 +71,7 @@ pub(crate) fn on_bits(lower: &mut Lower, call: &Call) -> Result<Parts> {
         "countbits" => Op::CountBits,
         "reversebits" => Op::ReverseBits,
         "firstbitlow" => Op::LowestBit,
-        _ if call.result.base.is_unsigned() => Op::HighestBit,
+        _ if call.types[0].base.is_unsigned() => Op::HighestBit,
         _ => Op::HighestSignedBit,
     };
     lower.lanewise(call.result, &[&call.parts[0]], &mut |lower, [value, ..]| {

@@ -30,6 +30,8 @@ impl Lower<'_> {
 
         if self.is_legacy() {
             self.unroll_for_gradient();
+        } else {
+            self.frame.has_looped_gradient |= !self.rolled.is_empty();
         }
         Ok(())
     }

@@ -1,30 +1,46 @@
 //! Constant buffers: where each uniform lies, and what reflection says of it.
 
 use super::Lower;
+use super::legacy::Bank;
+use super::linkage::{BUFFER_LANE, ROW_LANE};
 use super::place::{Place, Root};
 use super::resource::Origin;
 use crate::fault::{Result, require};
-use crate::layout::Packing;
+use crate::layout::{Packing, ROW, WORD};
 use crate::tree::{Reservation, Storage, VariableId};
 use crate::types::{Base, Type};
 use dxshift_interface::{
     ComponentType, Flavour, Layout, Member, Register, RegisterClass, Resource, ResourceKind,
 };
-use dxshift_ir::{Flags, Scalar, Value};
+use dxshift_ir::{Flags, Op, Scalar, Value};
 use foldhash::{HashMap, HashSet};
 
 /// Direct3D's limit on the rows of a constant buffer.
 const ROWS: u32 = 4096;
+/// No buffer is so long, and a size can still be added to this offset.
+const FARTHEST: u32 = 1 << 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    AtKnownRows,
+    /// At least once with a computed index.
+    Indexed,
+}
 
 #[derive(Default)]
 pub(super) struct Uniforms {
-    /// The offset of each variable in its buffer, in words.
+    /// The offset of each variable in its buffer, in bytes.
     pub offsets: HashMap<VariableId, u32>,
     /// The numeric variables of each buffer.
     pub members: HashMap<Origin, Vec<VariableId>>,
-    pub read: HashSet<VariableId>,
+    /// How each is read, even by dead code.
+    pub read: HashMap<VariableId, Reading>,
+    /// Those that class linkage may read.
+    pub instances: HashSet<VariableId>,
+    /// The first register and the number of the textures of each, and the same for samplers.
+    pub object_slots: HashMap<VariableId, [Option<(u32, u32)>; 2]>,
     /// Each initial value, as a literal holds it.
-    defaults: HashMap<VariableId, Vec<u64>>,
+    pub defaults: HashMap<VariableId, Vec<u64>>,
 }
 
 impl Lower<'_> {
@@ -75,17 +91,21 @@ impl Lower<'_> {
         own.offsets.clear();
         own.members.clear();
         own.defaults.clear();
-        for &id in globals
-            .chain(parameters)
-            .filter(|&&id| self.types.content(self.program[id].ty).has_numbers)
-        {
+        for &id in globals.chain(parameters) {
+            // It takes no room, and does not move what follows it.
+            let ty = self.program[id].ty;
+            if self.types.object(ty).is_some()
+                || self.types.is_interface(self.types.innermost(ty).0)
+            {
+                continue;
+            }
             own.members.entry(self.buffer_of(id)).or_default().push(id);
             if let Some(value) = self.program[id].initializer {
                 own.defaults.extend(self.evaluate(value)?.map(|bits| (id, bits)));
             }
         }
-        let mut buffers: Vec<_> = own.members.iter().collect();
-        buffers.sort_unstable_by_key(|buffer| buffer.0);
+        let mut buffers: Vec<_> = own.members.iter_mut().collect();
+        buffers.sort_unstable_by_key(|buffer| *buffer.0);
         let result = buffers
             .into_iter()
             .try_for_each(|(_, members)| self.lay_out(members, &mut own.offsets));
@@ -94,39 +114,43 @@ impl Lower<'_> {
         result
     }
 
-    /// Where the source puts a variable, in words.
+    /// Where the source puts a variable, in bytes.
     fn stated_offset(&self, id: VariableId) -> Result<Option<u32>> {
         let variable = &self.program[id];
         let Some((at, offset)) = variable.decorations.as_ref().and_then(|it| it.packed_at) else {
             let reserved = self
                 .reservation(self.reservations_of(id), b'c')?
                 .filter(|_| variable.buffer.is_none());
-            return Ok(reserved.map(|it| it.index.min(1 << 28) * 4));
+            return Ok(reserved.map(|it| it.index.min(FARTHEST / ROW) * ROW));
         };
         let is_line = variable.ty.numeric().is_some_and(|it| !it.is_matrix());
-        let fits = offset.is_multiple_of(4)
+        let fits = offset.is_multiple_of(ROW)
             || is_line && self.types.align(offset, variable.ty, Packing::Rows) == offset;
         require!(
             fits,
             at,
             InvalidBinding,
             "register or offset bind c{}.{} not valid",
-            offset / 4,
-            ['x', 'y', 'z', 'w'][offset as usize % 4]
+            offset / ROW,
+            ['x', 'y', 'z', 'w'][(offset % ROW / WORD) as usize]
         );
         Ok(Some(offset))
     }
 
+    /// Leaves those members that reflection lists, in its order.
     fn lay_out(
         &self,
-        members: &[VariableId],
+        members: &mut Vec<VariableId>,
         offsets: &mut HashMap<VariableId, u32>,
     ) -> Result<()> {
         let size = |id: VariableId| self.types.size(self.program[id].ty, Packing::Rows);
         let mut stated = Vec::new();
         let mut free = Vec::new();
-        for &id in members {
-            match self.stated_offset(id)? {
+        let has_numbers = |id: VariableId| self.types.content(self.program[id].ty).has_numbers;
+        for &id in members.iter() {
+            let takes_place = has_numbers(id)
+                || self.model() >= 50 && !self.types.content(self.program[id].ty).has_objects;
+            match if takes_place { self.stated_offset(id)? } else { None } {
                 Some(offset) => stated.push((offset, id)),
                 None => free.push(id),
             }
@@ -134,14 +158,23 @@ impl Lower<'_> {
 
         offsets.extend(stated.iter().map(|&(offset, id)| (id, offset)));
         let mut end = stated.iter().map(|&(offset, id)| offset + size(id)).max().unwrap_or(0);
+        // An array of objects that states its register is among the first, and may start a row.
+        free.sort_by_key(|&id| {
+            has_numbers(id)
+                || self.reservations_of(id).is_empty()
+                || self.program[id].buffer.is_some()
+        });
         let mut previous = None;
-        for id in free {
+        for &id in &free {
             let ty = self.program[id].ty;
             let offset =
-                self.types.align_after(previous.replace(ty), end, ty, Packing::Rows).min(1 << 30);
+                self.types.align_after(previous.replace(ty), end, ty, Packing::Rows).min(FARTHEST);
             offsets.insert(id, offset);
             end = offset + size(id);
         }
+        members.clear();
+        members.extend(stated.iter().map(|&(_, id)| id).filter(|&id| has_numbers(id)));
+        members.extend(free.into_iter().filter(|&id| has_numbers(id)));
         Ok(())
     }
 
@@ -149,12 +182,12 @@ impl Lower<'_> {
     pub(super) fn default_words(&self, id: VariableId, packing: Packing) -> Option<Vec<u32>> {
         let bits = self.t.uniforms.defaults.get(&id)?;
         let ty = self.program[id].ty;
-        let mut words = vec![0; self.types.size(ty, packing) as usize];
+        let mut words = vec![0; (self.types.size(ty, packing) / WORD) as usize];
         let mut put = |leaf: Type, component: u32, offset: u32| {
             let numeric = leaf.numeric().ok_or(())?;
             for index in 0..numeric.count() as u32 {
                 let bits = bits[(component + index) as usize];
-                let at = (offset + packing.offset_of(numeric, index)) as usize;
+                let at = ((offset + packing.offset_of(numeric, index)) / WORD) as usize;
                 words[at] = match numeric.base {
                     Base::Double if packing == Packing::Rows => {
                         words[at + 1] = (bits >> 32) as u32;
@@ -213,7 +246,7 @@ impl Lower<'_> {
         let ids = &self.t.uniforms.members[&origin];
         let offsets = &self.t.uniforms.offsets;
         let size = |id: &VariableId| self.types.size(self.program[*id].ty, Packing::Rows);
-        let rows = ids.iter().map(|id| offsets[id] + size(id)).max().unwrap_or(0).div_ceil(4);
+        let rows = ids.iter().map(|id| offsets[id] + size(id)).max().unwrap_or(0).div_ceil(ROW);
         let most = if is_texture { 1 << 24 } else { ROWS };
         require!(
             rows <= most,
@@ -224,10 +257,11 @@ impl Lower<'_> {
         let member = |id: &VariableId| {
             Member::default()
                 .with_name(self.reflected_name(*id))
-                .with_offset(4 * offsets[id])
-                .with_size(4 * size(id))
-                .with_ty(self.program.describe(
+                .with_offset(offsets[id])
+                .with_size(size(id))
+                .with_ty(self.program.describe_as(
                     self.program[*id].ty,
+                    self.program[*id].alias,
                     Packing::Rows,
                     &self.sources.symbols,
                 ))
@@ -242,26 +276,39 @@ impl Lower<'_> {
         ))
     }
 
-    /// The buffer that holds a place, and the word at which its root starts.
-    pub(super) fn constants_of(&mut self, place: &Place) -> Result<(Value, u32)> {
+    pub(super) fn buffer_resource(&mut self, id: VariableId) -> Result<usize> {
+        let origin = self.buffer_of(id);
+        self.resource(origin, |lower| lower.describe_buffer(origin))
+    }
+
+    /// The buffer that holds a place, and the byte at which its root starts. Where that is not
+    /// known, the place gets a computed offset.
+    pub(super) fn constants_of(&mut self, place: &mut Place) -> Result<(Value, u32)> {
         let id = match (place.root, place.owner) {
             (Root::View(view), _) => return self.handle(view).map(|handle| (handle, 0)),
+            (Root::Instance { instance, .. }, _) => {
+                let [buffer, row] =
+                    [BUFFER_LANE, ROW_LANE].map(|lane| self.b.extract(instance, lane));
+                place.dynamic = if place.dynamic.is_some() {
+                    self.b.binary(Op::IAdd, place.dynamic, row)
+                } else {
+                    row
+                };
+                return Ok((self.linked_buffer(Origin::AnyBuffer, buffer)?, 0));
+            }
             (_, owner) => owner.unwrap_or_default(),
         };
-        self.t.uniforms.read.insert(id);
-        let is_alone = self.is_legacy() || self.purpose == super::Purpose::State;
-        let origin =
-            if is_alone { Origin::Constants(id, self.bank_of(id)) } else { self.buffer_of(id) };
-        let resource = self.resource(origin, |lower| match origin {
-            Origin::Constants(..) => {
-                Ok(Resource::new(ResourceKind::ConstantBuffer, Register::default()))
-            }
-            _ => lower.describe_buffer(origin),
-        })?;
-        Ok((
-            self.b.handle(resource, Value::NONE, false),
-            if is_alone { 0 } else { self.t.uniforms.offsets[&id] },
-        ))
+        let reading = self.t.uniforms.read.entry(id).or_insert(Reading::AtKnownRows);
+        if place.dynamic.is_some() {
+            *reading = Reading::Indexed;
+        }
+        if self.is_legacy() || self.purpose == super::Purpose::State {
+            let own = Resource::new(ResourceKind::ConstantBuffer, Register::default());
+            let resource = self.resource(Origin::Constants(id, Bank::Float), |_| Ok(own))?;
+            return Ok((self.b.handle(resource, Value::NONE, false), 0));
+        }
+        let resource = self.buffer_resource(id)?;
+        Ok((self.b.handle(resource, Value::NONE, false), self.t.uniforms.offsets[&id]))
     }
 
     pub(super) fn load_constants(&mut self, handle: Value, row: Value, scalar: Scalar) -> Value {

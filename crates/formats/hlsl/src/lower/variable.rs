@@ -80,6 +80,13 @@ impl Lower<'_> {
                 "group-shared data for {} must be an array with one element for each thread",
                 self.profile
             );
+            require!(
+                self.t.shared.is_empty(),
+                variable.at,
+                SeveralShared,
+                "{} allows only one group-shared variable",
+                self.profile
+            );
         }
         let place = self.memory(id, variable.ty, Space::Shared)?;
         self.t.shared.insert(id, place);
@@ -165,8 +172,12 @@ impl Lower<'_> {
 
     /// Gives the statics, and the uniforms that are written, their first values.
     pub(super) fn start_globals(&mut self) -> Result<()> {
-        for &id in self.program.writable.iter().filter(|&&id| self.program[id].is_referenced) {
+        for &id in &self.program.writable {
             let variable = &self.program[id];
+            // The initializer of one that nothing reads may still change others.
+            if !variable.is_referenced && self.written(variable.events)?.is_empty() {
+                continue;
+            }
             self.at = variable.at;
             match variable.storage {
                 Storage::Uniform if variable.is_written => {

@@ -103,11 +103,13 @@ impl Preprocessor<'_> {
                     if first.symbol == Symbol::OPEN { self.unexpanded_slowly()? } else { first };
                 let is_closed = first.symbol != Symbol::OPEN
                     || self.unexpanded_slowly()?.symbol == Symbol::CLOSE;
-                (is_closed && matches!(name.kind, Kind::Word | Kind::Path))
-                    .then(|| self.macro_of(name.symbol).is_some().into())
+                let is_name = is_closed && matches!(name.kind, Kind::Word | Kind::Path);
+                if is_name { Some(self.is_defined(name)?.into()) } else { None }
             }
             (Kind::Word | Kind::Path, _) => Some(0),
-            (Kind::Number, _) => literal::integer(self.text(token)).map(|it| it.1 as u32),
+            (Kind::Number | Kind::Line, _) => {
+                literal::integer(self.text(token)).map(|it| it.1 as u32)
+            }
             (Kind::Character, _) => literal::character(self.text(token)).map(|code| code as u32),
             _ => None,
         };

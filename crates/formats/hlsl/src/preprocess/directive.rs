@@ -19,6 +19,7 @@ impl Preprocessor<'_> {
                 let name = self.macro_name()?;
                 if let Some(place) = self.tables.defined.get_mut(name.symbol.index()) {
                     *place = 0;
+                    self.edition += 1;
                 }
             }
             "if" | "ifdef" | "ifndef" => {
@@ -146,15 +147,15 @@ impl Preprocessor<'_> {
         }
         self.set_macro(
             name.symbol,
-            Macro { parameters: is_function.then_some(count as usize), body, is_expanding: false },
+            Macro { parameters: is_function.then_some(count as usize), body, ..Macro::default() },
         );
         Ok(())
     }
 
     fn test(&mut self, directive: Token) -> Result<bool> {
         match self.text(directive) {
-            "ifdef" => self.macro_name().map(|name| self.macro_of(name.symbol).is_some()),
-            "ifndef" => self.macro_name().map(|name| self.macro_of(name.symbol).is_none()),
+            "ifdef" => self.macro_name().and_then(|name| self.is_defined(name)),
+            "ifndef" => self.macro_name().and_then(|name| Ok(!self.is_defined(name)?)),
             _ => self.condition(),
         }
     }
@@ -241,6 +242,11 @@ impl Preprocessor<'_> {
     fn include(&mut self, at: Token) -> Result<()> {
         let (name, is_system) = self.included_name()?;
         self.end_directive();
+        self.open_file(&name, is_system, at)
+    }
+
+    /// Goes on in another file, and then where this one is now.
+    pub(super) fn open_file(&mut self, name: &str, is_system: bool, at: Token) -> Result<()> {
         let Some(includer) = &self.options.includer else {
             fail!(at, NoIncluder, "no include handler is set, so '{name}' cannot be included")
         };
@@ -249,7 +255,7 @@ impl Preprocessor<'_> {
         if self.names.is_empty() {
             self.names.push(self.options.file_name.clone());
         }
-        let file = includer.open(Include { name: &name, is_system, parents: &self.names });
+        let file = includer.open(Include { name, is_system, parents: &self.names });
         let file = file.map_err(|error| {
             fault!(at, IncludeNotFound, "failed to open source file '{name}': {error}")
         })?;

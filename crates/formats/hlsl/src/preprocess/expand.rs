@@ -40,7 +40,7 @@ impl Preprocessor<'_> {
     #[inline(never)]
     fn expand(&mut self, name: Token, index: usize) -> Result<Option<Token>> {
         let definition = self.tables.macros[index].clone();
-        if definition.is_expanding {
+        if definition.is_expanding || self.is_circular(name, index)? {
             return Ok(Some(Token { is_spent: true, ..name }));
         }
         if definition.body.is_empty()
@@ -50,7 +50,11 @@ impl Preprocessor<'_> {
             let text =
                 if name.symbol == Symbol::LINE_MACRO { line.to_string() } else { quoted(file) };
             let mut lexer = self.made_text(&text, name)?;
-            return Ok(Some(self.made_token(&mut lexer, name)));
+            let mut token = self.made_token(&mut lexer, name);
+            if name.symbol == Symbol::LINE_MACRO {
+                token.kind = Kind::Line;
+            }
+            return Ok(Some(token));
         }
         let mark = self.tables.scratch.len();
         let mut arguments = Arguments::new();
@@ -72,6 +76,7 @@ impl Preprocessor<'_> {
             first.follows_space = name.follows_space;
         }
         tables.macros[index].is_expanding = true;
+
         tables.pending.push(Token { kind: Kind::MacroEnd, symbol: Symbol(index as u32), ..name });
         tables.pending.extend(tables.scratch[start..].iter().rev());
         let made = tables.scratch.len() - mark;
@@ -79,7 +84,30 @@ impl Preprocessor<'_> {
         self.spend(made + 1, name).map(|()| None)
     }
 
-    /// Tells whether they are right.
+    /// Whether the names in a macro's body lead into a circle. Unlike C, FXC then does not expand it at all.
+    pub(super) fn is_circular(&mut self, name: Token, index: usize) -> Result<bool> {
+        let (is_circular, edition) = self.tables.macros[index].circularity;
+        if edition == self.edition {
+            return Ok(is_circular);
+        }
+        // That is the answer for a search that comes back here.
+        self.tables.macros[index].circularity = (true, self.edition);
+        let body = self.tables.macros[index].body.clone();
+        self.spend(body.len(), name)?;
+        for position in body {
+            let token = self.tables.bodies[position];
+            if token.kind != Kind::Parameter
+                && let Some(inner) = self.macro_of(token.symbol)
+                && self.nested(name, |this| this.is_circular(name, inner))?
+            {
+                return Ok(true);
+            }
+        }
+        self.tables.macros[index].circularity.0 = false;
+        Ok(false)
+    }
+
+    /// Tells whether the macro can be expanded with them.
     fn read_arguments(
         &mut self,
         name: Token,
@@ -122,10 +150,10 @@ impl Preprocessor<'_> {
             }
             self.push_scratch(token)?;
         }
-        let fits = arguments.len() == count
-            || count == 0 && arguments.len() == 1 && arguments[0].written.is_empty();
+        // Unlike C, FXC does not count an empty argument.
+        let given = arguments.iter().filter(|argument| !argument.written.is_empty()).count();
+        let fits = given == count && arguments.len() == count.max(1);
         if !fits {
-            let given = arguments.len();
             self.faults.note(fault!(
                 name,
                 MacroArguments,
@@ -133,7 +161,8 @@ impl Preprocessor<'_> {
                 self.text(name)
             ));
         }
-        Ok(fits)
+        // With a place for each argument it can still be expanded, which spares further errors.
+        Ok(arguments.len() == count.max(1))
     }
 
     fn push_scratch(&mut self, token: Token) -> Result<()> {

@@ -13,6 +13,9 @@ use crate::token::{Kind, Lexer, Token};
 use dxshift_interface::limits;
 use std::ops::Range;
 
+/// FXC's own macros, beside `__FILE__` and `__LINE__`.
+const PREDEFINED: [(&str, &str); 3] = [("D3DX", ""), ("DIRECT3D", ""), ("D3DX_VERSION", "0xa2f")];
+
 #[derive(Clone, Default)]
 struct Macro {
     /// The number of parameters, if it is called like a function.
@@ -20,6 +23,8 @@ struct Macro {
     /// Its tokens in `bodies`.
     body: Range<usize>,
     is_expanding: bool,
+    /// Whether its body leads into a circle of macros, and the `Preprocessor::edition` that this holds for.
+    circularity: (bool, u32),
 }
 
 /// An open `#if`.
@@ -61,6 +66,8 @@ struct Preprocessor<'a> {
     /// Tokens that macros may still make.
     budget: usize,
     depth: usize,
+    /// Counts the changes to the set of macros.
+    edition: u32,
 }
 
 /// Fills `sources`, and gives the text of the root signature's macro if the options name one.
@@ -91,9 +98,15 @@ pub(crate) fn run(
         in_directive: false,
         budget: limits::SOURCE_TOKENS,
         depth: 0,
+        edition: 1,
     };
     preprocessor.predefine()?;
+    let start = Token { offset: main.start as u32, spelled: main.start as u32, ..Token::default() };
     preprocessor.lexer = Lexer::new(main);
+    // Each file is read before the one that was open, so the first is opened last.
+    for name in options.first_includes.iter().rev() {
+        preprocessor.open_file(name, false, start)?;
+    }
     loop {
         let token = preprocessor.expanded()?;
         match token.kind {
@@ -122,7 +135,9 @@ impl Preprocessor<'_> {
     fn predefine(&mut self) -> Result<()> {
         self.set_macro(Symbol::FILE_MACRO, Macro::default());
         self.set_macro(Symbol::LINE_MACRO, Macro::default());
-        for (name, text) in &self.options.defines {
+        let own = self.options.defines.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        let is_free = |&(name, _): &(&str, &str)| own.clone().all(|it| it.0 != name);
+        for (name, text) in PREDEFINED.into_iter().filter(is_free).chain(own.clone()) {
             self.lexer =
                 Lexer::new(self.sources.append(&format!("{name} {}", text.replace('\n', " "))));
             self.define()?;
@@ -183,6 +198,7 @@ impl Preprocessor<'_> {
     fn set_macro(&mut self, name: Symbol, definition: Macro) {
         let Tables { defined, macros, .. } = self.tables;
         macros.push(definition);
+        self.edition += 1;
         defined.resize(defined.len().max(name.index() + 1), 0);
         defined[name.index()] = macros.len() as u32;
     }
@@ -190,6 +206,14 @@ impl Preprocessor<'_> {
     #[inline]
     fn macro_of(&self, name: Symbol) -> Option<usize> {
         (*self.tables.defined.get(name.index())? as usize).checked_sub(1)
+    }
+
+    /// FXC's `defined` knows neither the two macros that change by themselves, nor one that leads into a circle.
+    fn is_defined(&mut self, name: Token) -> Result<bool> {
+        let Some(index) = self.macro_of(name.symbol) else { return Ok(false) };
+        let is_built_in = matches!(name.symbol, Symbol::FILE_MACRO | Symbol::LINE_MACRO)
+            && self.tables.macros[index].body.is_empty();
+        Ok(!is_built_in && !self.is_circular(name, index)?)
     }
 
     /// The next token of a directive, as it is written.

@@ -12,9 +12,6 @@ impl Parser<'_> {
     /// Reads one declaration with `parse`, and appends it or an error node to the current list.
     #[inline]
     fn push_declaration(&mut self, parse: fn(&mut Self) -> Result<Declaration>) -> Result<()> {
-        if self.take(Symbol::SEMICOLON) {
-            return Ok(());
-        }
         let skipped = self.recovering(|parser| {
             let declaration = parse(parser)?;
             parser.push(declaration);
@@ -28,6 +25,9 @@ impl Parser<'_> {
 
     /// A declaration outside all functions and structs.
     pub(super) fn global(&mut self) -> Result<()> {
+        if self.take(Symbol::SEMICOLON) {
+            return Ok(());
+        }
         self.push_declaration(|parser| match parser.symbol() {
             Symbol::TYPEDEF => parser.typedef(),
             Symbol::NAMESPACE => parser.nested(Self::namespace),
@@ -48,6 +48,7 @@ impl Parser<'_> {
     }
 
     fn function_or_variables(&mut self) -> Result<Declaration> {
+        let has_brackets = self.symbol() == Symbol::OPEN_SQUARE;
         let attributes = self.attributes()?;
         let ty = self.type_specifier()?;
         let mut name = 0;
@@ -58,7 +59,7 @@ impl Parser<'_> {
             return self.function(attributes, ty);
         }
         require!(
-            attributes.is_empty(),
+            !has_brackets,
             self.at(),
             Syntax,
             "syntax error: only a function can have attributes"
@@ -201,8 +202,8 @@ impl Parser<'_> {
             self.advance();
         }
         let is_texture = self.symbol() == Symbol::TBUFFER;
-        let keyword = self.advance();
-        let name = self.optional_name(keyword)?;
+        self.advance();
+        let name = self.name()?;
         let decorations = self.decorations()?;
         let members = self.globals_in_braces()?;
         let buffer = Buffer { modifiers, is_texture, name, decorations, members };

@@ -14,6 +14,9 @@ impl Parser<'_> {
         }
         self.list(|parser| {
             while parser.take(Symbol::OPEN_SQUARE) {
+                if parser.take(Symbol::CLOSE_SQUARE) {
+                    continue;
+                }
                 let name = parser.name()?;
                 let mut arguments = List::EMPTY;
                 if parser.take(Symbol::OPEN) {

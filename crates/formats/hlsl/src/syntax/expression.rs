@@ -211,7 +211,7 @@ impl Parser<'_> {
         let token = self.token();
         let kind = match (token.kind, token.symbol) {
             _ if is_name(token) => return self.named(),
-            (Kind::Number, _) => ExpressionKind::Number,
+            (Kind::Number | Kind::Line, _) => ExpressionKind::Number,
             (Kind::Character, _) => ExpressionKind::Character,
             (Kind::String, _) => {
                 while self.ahead(1).kind == Kind::String {

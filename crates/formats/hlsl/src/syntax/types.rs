@@ -35,15 +35,16 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn modifiers(&mut self, all: &mut Modifiers) -> Result<()> {
+    fn modifiers(&mut self) -> Modifiers {
+        let mut all = Modifiers::empty();
         while let Some(next) = self.peek_modifier() {
             if all.intersects(next) {
                 self.faults.note(fault!(self.at(), DuplicateUsage, "duplicate usages specified"));
             }
-            *all |= next;
+            all |= next;
             self.advance();
         }
-        Ok(())
+        all
     }
 
     #[inline]
@@ -54,11 +55,9 @@ impl Parser<'_> {
 
     pub(super) fn type_with_members(&mut self) -> Result<WithMembers<TypeSpecifier>> {
         let start = self.at();
-        let mut modifiers = Modifiers::empty();
-        self.modifiers(&mut modifiers)?;
+        let modifiers = self.modifiers();
         let is_unsigned = self.take(Symbol::UNSIGNED);
         let (name, members) = self.type_name()?;
-        self.modifiers(&mut modifiers)?;
         let span = self.span_from(start);
         Ok((TypeSpecifier { modifiers, is_unsigned, name, dimensions: List::EMPTY, span }, members))
     }

@@ -13,6 +13,7 @@ use dxshift_interface::{Error, Result, bail, ensure, error};
 use dxshift_ir::{Effect, Exits, Function, Inst, Lowering, Module, Op, Scalar, Type, Value, eval};
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// What expressions lack.
 pub const LOWERING: Lowering = {
@@ -55,6 +56,19 @@ struct Emit<'a> {
 /// Writes a module whose buffers each hold one variable, and whose outputs are the registers of the
 /// result.
 pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
+    let (expression, table) = expression_of(module, is_typed)?;
+    expression.encode(&table, None)
+}
+
+/// The same for a module whose outputs are these registers of a shader.
+pub(super) fn write_preshader(module: &Module, filled: Range<u32>) -> Result<Vec<u8>> {
+    let (mut expression, table) = expression_of(module, false)?;
+    expression.version = EXPRESSION + 1;
+    expression.encode(&table, Some(filled))
+}
+
+/// The steps, and the content of their constant table.
+fn expression_of(module: &Module, is_typed: bool) -> Result<(Expression, Vec<u8>)> {
     let resources = &module.interface.resources;
     let nowhere = Place::new(Table::Literal, 0);
     let mut members: Vec<_> = resources
@@ -97,7 +111,7 @@ pub fn write(module: &Module, is_typed: bool) -> Result<Vec<u8>> {
         emit.instruction(value, inst).map_err(|error| error.at(inst.origin as usize))?;
     }
     ensure!(emit.temps < super::LANES, Limit, "a state's expression has {} steps", emit.temps);
-    emit.expression.encode(&table::encode(entries, version, "tx"))
+    Ok((emit.expression, table::encode(entries, version, "tx")))
 }
 
 impl Emit<'_> {
@@ -241,8 +255,8 @@ impl Emit<'_> {
                 result = self.row(Table::Literal, first, inst.as_object_access().index);
             }
             Op::StoreVarying => {
-                let lane = 4 * inst.varying().index() + inst.first_lane();
-                self.store(lane as u32, self.scalar(inst.as_store_varying().value));
+                let lane = 4 * self.module.varying(inst.varying()).index + inst.first_lane() as u32;
+                self.store(lane, self.scalar(inst.as_store_varying().value));
             }
             Op::Dot | Op::Any | Op::All => result[0] = self.reduce(inst)?,
             op if operands.is_empty() || op.effect() != Effect::Pure => {

@@ -8,7 +8,7 @@ use crate::object::Role;
 use crate::syntax::Modifiers;
 use crate::tree::{FunctionId, VariableId};
 use crate::types::{Base, Object, Type};
-use dxshift_interface::{Domain, InputPrimitive, Side, Stage, SystemValue, Varying};
+use dxshift_interface::{Domain, InputPrimitive, Interpolation, Side, Stage, SystemValue, Varying};
 use dxshift_ir::{Inst, Lane, Op, Scalar, Value, VaryingId};
 
 const PRIMITIVES: [(Modifiers, InputPrimitive, u32); 5] = [
@@ -61,6 +61,13 @@ impl Lower<'_> {
         self.note_precise(port.modifiers, reach);
         for field in self.types.fields(self.types.innermost(ty).0) {
             self.note_precise(field.modifiers, reach);
+            if let (Some(outer), Some(_)) = (port.semantic, field.semantic) {
+                self.warn(fault!(
+                    outer.at,
+                    OverriddenSemantic,
+                    "semantics in type overridden by variable/function or enclosing type"
+                ));
+            }
         }
         self.collect(ty, port, &mut ports.elements, &mut wires).map(|()| wires)
     }
@@ -435,8 +442,12 @@ impl Lower<'_> {
                 || self.profile.stage == Stage::Domain && it.id.side() == Side::Patch
         }) {
             if !read.contains(&element.id) {
-                self.b.module.interface.signature_mut(element.id.side())[element.id.index()].used =
-                    0;
+                let signature = self.b.module.interface.signature_mut(element.id.side());
+                let varying = &mut signature[element.id.index()];
+                varying.used = 0;
+                if varying.system_value == Some(SystemValue::SampleIndex) {
+                    varying.interpolation = Interpolation::Undefined;
+                }
             } else if self.is_legacy()
                 && self.profile.stage == Stage::Pixel
                 && !self.is_readable(&element.varying)
@@ -524,14 +535,15 @@ impl Lower<'_> {
         wires: &[(VaryingId, usize, Base)],
         parts: &[Lane],
     ) -> Result<()> {
+        self.warn_of_half_written(parts);
         let mut cells: Vec<_> = wires
             .iter()
             .zip(parts)
             .map(|(&(id, lane, base), &part)| (id.0, lane, base, part))
             .collect();
         cells.sort_unstable_by_key(|cell| (cell.0, cell.1));
-        if parts.contains(&Lane::UNDEFINED) && self.t.warnings.len() < 8 {
-            self.t.warnings.push(*fault!(
+        if parts.contains(&Lane::UNDEFINED) {
+            self.warn(fault!(
                 self.at,
                 UnwrittenOutput,
                 "an output value is not completely initialized"
@@ -547,19 +559,26 @@ impl Lower<'_> {
                 "the system value {varying} must be written in full"
             );
         }
-        for element in cells.chunk_by(|a, b| a.0 == b.0) {
+        // As with FXC, a lane that gets nothing is left alone.
+        if !self.is_legacy() {
+            cells.retain(|cell| cell.3 != Lane::UNDEFINED);
+        }
+        for element in cells.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1) {
             let id = VaryingId(element[0].0);
             let lanes = element.iter().map(|cell| cell.3).collect::<crate::lower::Parts>();
-            // As with FXC, an output that gets nothing is left alone.
-            if !self.is_legacy() && lanes.iter().all(|&lane| lane == Lane::UNDEFINED) {
-                continue;
-            }
             let mut value = self.vector(&lanes, element[0].2);
             if self.is_legacy() {
                 value = self.convert_value(value, element[0].2, Base::Float);
             }
-            let value = self.b.reinterpret(value, self.b.module.varying_type(id).scalar());
-            self.b.store_varying(id, 0, value, Value::NONE);
+            let mut value = self.b.reinterpret(value, self.b.module.varying_type(id).scalar());
+            // A driver may take `[maxtessfactor]` as a promise, so the shader has to keep it.
+            if let Some(most) = self.b.module.interface.execution.max_tess_factor
+                && let Some(SystemValue::TessFactor | SystemValue::InsideTessFactor) =
+                    self.b.module.varying(id).system_value
+            {
+                value = self.b.binary_float(Op::FMin, value, most.into());
+            }
+            self.b.store_varying(id, element[0].1, value, Value::NONE);
         }
         Ok(())
     }

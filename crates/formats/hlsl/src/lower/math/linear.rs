@@ -230,7 +230,14 @@ pub(crate) fn lit(lower: &mut Lower, call: &Call) -> Result<Parts> {
     let [zero, one] = [0.0, 1.0].map(|number| lower.float_like(light, number));
     let diffuse = lower.b.binary(Op::FMax, light, zero);
     let specular = super::pow(lower, Base::Float, [half, exponent, half, half])?;
-    let [is_lit, shines] = [light, half].map(|cosine| lower.b.binary(Op::FLt, zero, cosine));
+    let [is_lit, shines] = [light, half].map(|cosine| {
+        // FXC counts a cosine of 0 only after Direct3D 9.
+        if lower.is_legacy() {
+            lower.b.binary(Op::FLt, zero, cosine)
+        } else {
+            lower.b.binary(Op::FGe, cosine, zero)
+        }
+    });
     let counts = lower.b.binary(Op::And, is_lit, shines);
     let specular = lower.b.select(counts, specular, zero);
     Ok([one, diffuse, specular, one].into_iter().map(|value| lower.b.lane(value, 0)).collect())

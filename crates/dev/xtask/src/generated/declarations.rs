@@ -1,0 +1,275 @@
+//! Uniforms, buffers and resources in every container, of which some are read, some are read only
+//! by dead code, and some not at all.
+
+use super::dice::Dice;
+use crate::hlsl::{compare_rows, tables};
+use anyhow::Result;
+
+const PROFILES: [&str; 9] =
+    ["vs_1_1", "vs_2_0", "ps_2_0", "vs_3_0", "ps_3_0", "ps_4_0", "vs_4_1", "ps_5_0", "ps_5_1"];
+
+/// A type, and what leads from a value of it to a number. `$` stands for that value.
+#[derive(Clone)]
+struct Type {
+    name: String,
+    reads: Vec<String>,
+    has_objects: bool,
+}
+
+struct Generator<'a> {
+    dice: &'a mut Dice,
+    /// The shader model, times ten.
+    model: u32,
+    is_pixel: bool,
+    names: u32,
+    /// The structs and typedefs so far.
+    types: Vec<Type>,
+    /// An expression for some of the numbers that have been declared.
+    reads: Vec<String>,
+    /// The number for the next `register` or `packoffset`, so that none overlap.
+    next_register: u32,
+}
+
+impl Generator<'_> {
+    fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn number(&mut self, may_have_order: bool) -> Type {
+        let dice = &mut *self.dice;
+        let base = dice.pick(&["float", "float", "float", "int", "bool"]);
+        let rows = dice.roll(1..=4);
+        let columns = dice.roll(1..=4);
+        let (name, read) = match dice.roll(1..=3) {
+            1 => (base.to_owned(), "$".to_owned()),
+            2 => (format!("{base}{columns}"), format!("$[{}]", dice.roll(0..=columns - 1))),
+            _ => {
+                let order = if may_have_order {
+                    dice.rarely(3, &["row_major ", "column_major "])
+                } else {
+                    ""
+                };
+                let read =
+                    format!("$[{}][{}]", dice.roll(0..=rows - 1), dice.roll(0..=columns - 1));
+                (format!("{order}{base}{rows}x{columns}"), read)
+            }
+        };
+        Type { name, reads: vec![read], has_objects: false }
+    }
+
+    fn vector(&mut self) -> Type {
+        Type {
+            name: format!("float{}", self.dice.roll(1..=4)),
+            reads: vec!["$.x".into()],
+            has_objects: false,
+        }
+    }
+
+    /// A type without objects.
+    fn data(&mut self, may_have_order: bool) -> Type {
+        if !self.types.is_empty() && self.dice.one_in(3) {
+            let known = self.dice.pick(&self.types);
+            if !known.has_objects {
+                return known;
+            }
+        }
+        self.number(may_have_order)
+    }
+
+    fn object(&mut self) -> (Type, char) {
+        let most = if self.model >= 50 { 5 } else { 3 };
+        let (name, read, letter) = match self.dice.roll(1..=most) {
+            _ if self.model < 40 => ("sampler2D".into(), "tex2D($, at.xy).x".into(), 's'),
+            1 => ("Texture2D".into(), "$.Load(at.xyz).x".into(), 't'),
+            2 => ("Buffer<float2>".into(), "$[at.x].y".into(), 't'),
+            3 => ("SamplerState".into(), "sampled.SampleLevel($, at.xy, 0).x".into(), 's'),
+            4 => ("ByteAddressBuffer".into(), "$.Load(4)".into(), 't'),
+            _ => {
+                // In 5.1, FXC takes an index into a matrix here for one into the array of buffers.
+                let element = if self.model == 51 { self.vector() } else { self.data(false) };
+                let read = element.reads.first().map_or("0".into(), |it| it.replace('$', "$[1]"));
+                (format!("StructuredBuffer<{} >", element.name), read, 't')
+            }
+        };
+        let can_read = self.model >= 40 || self.is_pixel;
+        Type::of_object(name, can_read.then_some(read), letter)
+    }
+
+    /// Declares a name, perhaps as an array. Gives the text, and what leads from its parent to a
+    /// number.
+    fn declarator(&mut self, ty: &Type, prefix: &str) -> (String, String, Vec<String>) {
+        let name = self.name(prefix);
+        let mut dimensions = String::new();
+        let mut indices = String::new();
+        while dimensions.len() < 6 && self.dice.one_in(4) {
+            let length = self.dice.roll(1..=3);
+            dimensions += &format!("[{length}]");
+            indices += &format!("[{}]", self.dice.roll(0..=length - 1));
+        }
+        let reads = ty.reads.iter().map(|read| read.replace('$', &format!("${indices}"))).collect();
+        (format!("{} {name}{dimensions}", ty.name), name, reads)
+    }
+
+    fn structure(&mut self) -> String {
+        let mut ty = Type { name: self.name("S"), reads: Vec::new(), has_objects: false };
+        let mut text = format!("struct {} {{", ty.name);
+        for _ in 0..self.dice.roll(0..=4) {
+            let member = if self.model == 50 && self.dice.one_in(5) {
+                self.object().0
+            } else {
+                self.data(true)
+            };
+            let (declared, name, reads) = self.declarator(&member, "m");
+            text += &format!(" {declared};");
+            ty.has_objects |= member.has_objects;
+            ty.reads.extend(reads.iter().map(|read| read.replace('$', &format!("$.{name}"))));
+        }
+        self.types.push(ty);
+        text + " };"
+    }
+
+    fn typedef(&mut self) -> String {
+        let element = self.data(true);
+        let (declared, name, reads) = self.declarator(&element, "T");
+        self.types.push(Type { name, reads, has_objects: false });
+        format!("typedef {declared};")
+    }
+
+    /// `place` makes the text after the name from a number that nothing else has.
+    fn variable(&mut self, ty: &Type, place: Option<&dyn Fn(u32) -> String>) -> String {
+        let (declared, name, reads) = self.declarator(ty, "v");
+        if !reads.is_empty() && !self.dice.one_in(4) {
+            self.reads.push(self.dice.pick(&reads).replace('$', &name));
+        }
+        let place = place.map(|place| place(self.register())).unwrap_or_default();
+        format!("{declared}{place};")
+    }
+
+    /// They do not come in rising order.
+    fn register(&mut self) -> u32 {
+        self.next_register += 1;
+        self.next_register * 3 % 7
+    }
+
+    fn uniform(&mut self) -> String {
+        let has_compound = self.model == 50 && !self.types.is_empty() && self.dice.one_in(4);
+        let ty = if has_compound { self.dice.pick(&self.types) } else { self.data(true) };
+        let is_placed = !ty.has_objects && self.dice.one_in(5);
+        let place = |number| format!(" : register(c{})", 9 * number);
+        self.variable(&ty, is_placed.then_some(&place))
+    }
+
+    fn resource(&mut self) -> String {
+        let (ty, letter) = self.object();
+        let is_placed = self.dice.one_in(3);
+        let place = |number| format!(" : register({letter}{})", 2 * number);
+        self.variable(&ty, is_placed.then_some(&place))
+    }
+
+    fn buffer(&mut self) -> String {
+        let is_texture = self.model >= 40 && self.dice.one_in(6);
+        let (keyword, letter) = if is_texture { ("tbuffer", 't') } else { ("cbuffer", 'b') };
+        let mut text = format!("{keyword} {}", self.name("B"));
+        // FXC's order for those in 5.1 follows no rule that is known.
+        if self.dice.one_in(3) || is_texture && self.model == 51 {
+            text += &format!(" : register({letter}{})", self.register());
+        }
+        text += " {";
+        let is_packed = self.dice.one_in(5);
+        let place = |number| format!(" : packoffset(c{})", 40 * number);
+        for _ in 0..self.dice.roll(0..=4) {
+            let member = if !is_packed && self.dice.one_in(6) {
+                self.resource()
+            } else {
+                let ty = self.data(true);
+                self.variable(&ty, is_packed.then_some(&place))
+            };
+            text += &format!(" {member}");
+        }
+        text + " };"
+    }
+
+    fn declaration(&mut self) -> String {
+        match self.dice.roll(1..=10) {
+            1 => format!("#pragma pack_matrix({})", self.dice.pick(&["row_major", "column_major"])),
+            2 => self.typedef(),
+            3 | 4 => self.structure(),
+            5 | 6 => self.buffer(),
+            7 | 8 => self.resource(),
+            _ => self.uniform(),
+        }
+    }
+}
+
+impl Type {
+    fn of_object(name: String, read: Option<String>, letter: char) -> (Self, char) {
+        (Self { name, reads: read.into_iter().collect(), has_objects: true }, letter)
+    }
+}
+
+pub fn program(dice: &mut Dice) -> String {
+    let profile = dice.pick(&PROFILES);
+    let digit = |index: usize| u32::from(profile.as_bytes()[index] - b'0');
+    let model = 10 * digit(3) + digit(5);
+    let is_pixel = profile.starts_with("ps");
+    let mut lines = vec![format!("// /T {profile} {}", dice.rarely(4, &["/Zpr", "/Zpc"]))];
+    if model >= 40 {
+        lines.push("Texture2D sampled;".into());
+    }
+    let count = dice.roll(1..=7);
+    let next_register = dice.roll(0..=6);
+    let mut generator = Generator {
+        dice,
+        model,
+        is_pixel,
+        names: 0,
+        types: Vec::new(),
+        reads: Vec::new(),
+        next_register,
+    };
+    lines.extend((0..count).map(|_| generator.declaration()));
+    let Generator { reads, .. } = generator;
+
+    let output = match (is_pixel, model < 40) {
+        (true, true) => "COLOR",
+        (true, false) => "SV_Target",
+        (false, true) => "POSITION",
+        (false, false) => "SV_Position",
+    };
+    lines.push(format!("float4 main(float4 at : TEXCOORD) : {output} {{"));
+    lines.push("float4 sum = at; float dead;".into());
+    for read in reads {
+        lines.push(if dice.one_in(5) {
+            format!("dead = {read};")
+        } else {
+            format!("sum += {read};")
+        });
+    }
+    lines.push("return sum; }\n".into());
+    lines.join("\n")
+}
+
+/// Leaves out what FXC gets wrong: the marks of use in a `tbuffer`, which are those of other
+/// members, and the offset of an empty struct, which is -4 at times.
+pub fn compare(theirs: &[u8], ours: &[u8]) -> Result<()> {
+    let mut theirs = tables(theirs)?;
+    let mut ours = tables(ours)?;
+    let mut is_in_texture = false;
+    for (theirs, ours) in theirs.iter_mut().zip(&mut ours) {
+        if theirs.starts_with("cbuffer ") || theirs.starts_with("tbuffer ") {
+            is_in_texture = theirs.starts_with('t');
+        }
+        let wrong_from = if theirs.contains("Offset: 42949672") {
+            "Offset:"
+        } else if is_in_texture {
+            " [unused]"
+        } else {
+            continue;
+        };
+        for row in [theirs, ours] {
+            row.truncate(row.find(wrong_from).unwrap_or(row.len()));
+        }
+    }
+    compare_rows(&theirs, &ours)
+}

@@ -1,0 +1,154 @@
+//! `cargo xtask generated`: seeded programs that dxshift and FXC must treat alike.
+//!
+//! Each is held to FXC's verdict and to every table of FXC's listing. Those that compute values
+//! also run on the CPU.
+
+mod declarations;
+mod dice;
+mod macros;
+mod mutations;
+mod places;
+mod profiles;
+mod signatures;
+mod values;
+
+use crate::hlsl::compare_tables;
+use crate::support::files_in;
+use crate::tally::Tally;
+use anyhow::{Context, Result, bail};
+use dice::Dice;
+use dxshift::hlsl::{Command, split_arguments};
+use std::path::{Path, PathBuf};
+
+/// So many programs go to FXC at once.
+const BATCH: usize = 500;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Kind {
+    /// Uniforms, buffers and resources, with their layouts and registers
+    Declarations,
+    /// The inputs and outputs of entry points
+    Signatures,
+    /// Operators, casts and intrinsics on every mix of types, folded and at run time
+    Values,
+    /// Methods, output arguments and assignments on every kind of place
+    Places,
+    /// Short programs under each profile
+    Profiles,
+    /// Macros and conditions
+    Macros,
+    /// The programs of the other kinds with one token changed; only the verdict counts
+    Mutations,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    kind: Kind,
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    first: u64,
+    /// How many programs to try
+    #[arg(long, default_value_t = 200)]
+    count: u64,
+    /// Write each program that fails into this folder
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+}
+
+/// A source whose first line is a comment with FXC's flags.
+fn program(kind: Kind, dice: &mut Dice) -> String {
+    match kind {
+        Kind::Declarations => declarations::program(dice),
+        Kind::Signatures => signatures::program(dice),
+        Kind::Values => values::program(dice),
+        Kind::Places => places::program(dice),
+        Kind::Profiles => profiles::program(dice),
+        Kind::Macros => macros::program(dice),
+        Kind::Mutations => {
+            let kind = dice.pick(&[
+                Kind::Declarations,
+                Kind::Signatures,
+                Kind::Values,
+                Kind::Places,
+                Kind::Profiles,
+            ]);
+            mutations::mutate(&program(kind, dice), dice)
+        }
+    }
+}
+
+/// Gives false if FXC breaks down, so that there is nothing to compare with.
+fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<bool> {
+    let flags = source.lines().next().and_then(|line| line.strip_prefix("// "));
+    let command =
+        Command::parse(&split_arguments(flags.context("it states no flags")?), |_| false)?;
+    let ours = dxshift::translate(source.as_bytes(), command.format(), &command.options);
+    match (theirs, ours) {
+        (_, Err(error)) if error.kind() == dxshift::ErrorKind::Internal => Err(error.into()),
+        (Err(_), Err(_)) => Ok(true),
+        (Err(error), Ok(_)) if format!("{error:#}").contains("internal error") => Ok(false),
+        (Err(error), Ok(_)) => bail!("only FXC rejects it: {error:#}"),
+        (Ok(_), Err(error)) => bail!("only dxshift rejects it: {error}"),
+        (Ok(theirs), Ok(ours)) => match kind {
+            Kind::Declarations => declarations::compare(&theirs, &ours.bytes),
+            Kind::Signatures => compare_tables(&theirs, &ours.bytes),
+            Kind::Values | Kind::Places | Kind::Macros => {
+                values::compare(source, &theirs, &ours.bytes)
+            }
+            Kind::Profiles => profiles::compare(&theirs, &ours.bytes),
+            Kind::Mutations => Ok(()),
+        }
+        .map(|()| true),
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Tally> {
+    let &Arguments { kind, first, count, .. } = arguments;
+    let seeds: Vec<u64> = (first..first + count).collect();
+    let mut tally = Tally::default();
+    let mut accepted = 0;
+    for seeds in seeds.chunks(BATCH) {
+        let sources: Vec<_> =
+            seeds.iter().map(|&seed| program(kind, &mut Dice::new(seed))).collect();
+        let results = dxshift_runner::recompile_all(&sources)?;
+        accepted += results.iter().flatten().count();
+        for ((seed, source), theirs) in seeds.iter().zip(&sources).zip(results) {
+            let outcome = check(kind, source, theirs);
+            if outcome.is_err()
+                && let Some(folder) = &arguments.out
+            {
+                std::fs::create_dir_all(folder)?;
+                std::fs::write(folder.join(format!("{seed}.hlsl")), source)?;
+            }
+            let subject = format!("seed {seed}");
+            tally += match outcome {
+                Ok(false) => Tally::skip(subject, "FXC has an internal error"),
+                outcome => Tally::of(subject, outcome.map(drop)),
+            };
+        }
+    }
+    println!("FXC accepts {accepted} of {count}");
+    Ok(tally)
+}
+
+/// `cargo xtask like-fxc`: the same for the sources in a folder. What a source declares tells
+/// whether it computes values.
+pub fn check_folder(folder: &Path) -> Result<Tally> {
+    let paths = files_in(&[folder], "hlsl")?;
+    let sources = paths.iter().map(std::fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+    let mut tally = Tally::default();
+    for ((path, source), theirs) in
+        paths.iter().zip(&sources).zip(dxshift_runner::recompile_all(&sources)?)
+    {
+        let kind = if source.contains(values::BUFFERS) {
+            Kind::Values
+        } else if source.contains(profiles::ENTRY) {
+            Kind::Profiles
+        } else {
+            Kind::Signatures
+        };
+        let outcome = theirs.and_then(|theirs| check(kind, source, Ok(theirs)));
+        tally += Tally::of(path.display(), outcome.map(drop));
+    }
+    Ok(tally)
+}

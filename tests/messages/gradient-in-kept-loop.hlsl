@@ -1,0 +1,4 @@
+// -T ps_5_0
+Texture2D t;
+SamplerState s;
+float4 main(float4 v : V) : SV_Target { [loop] for (int i = 0; i < v.w; i++) v += t.Sample(s, v.xy); return v; }
