@@ -241,6 +241,9 @@ impl<'a> Definitions<'a> {
         let mut by_register: Vec<_> = resources.iter_mut().collect();
         by_register.sort_unstable_by_key(|resource| resource.register);
         let mut buffers = if with_layouts { self.buffers()? } else { Vec::new() };
+        for buffer in &mut buffers {
+            buffer.layout.members.iter_mut().for_each(crate::defaults::restore);
+        }
         buffers.sort_by(|a, b| a.name.cmp(&b.name));
         for binding in self.bindings()? {
             let binding = binding?;

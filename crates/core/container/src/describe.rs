@@ -164,9 +164,9 @@ impl<'a> Writer<'a> {
         for (member, offset) in members.iter().zip((table..).step_by(4 * words)) {
             let name = self.tables.name(&member.name);
             let ty = self.data_type(&member.ty);
-            let default = member.default.as_ref().map_or(0, |default| {
+            let default = crate::defaults::to_stored(member).map_or(0, |default| {
                 let offset = self.tables.reserve(default.len().max(member.size as usize / 4));
-                self.tables.fill(offset, default);
+                self.tables.fill(offset, &default);
                 offset
             });
             let mut flags = if member.used { USED } else { 0 };

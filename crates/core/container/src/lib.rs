@@ -12,6 +12,7 @@
 mod assembly;
 mod checksum;
 pub mod cursor;
+mod defaults;
 pub mod definitions;
 pub mod describe;
 pub mod linkage;

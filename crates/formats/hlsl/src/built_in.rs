@@ -47,10 +47,7 @@ impl BuiltInTypes {
     }
 
     fn examine(&mut self, name: Symbol, text: &str, dialect: &Dialect) -> Option<BuiltInType> {
-        let mut found = exact(text, dialect);
-        if found.is_none() && dialect.takes_types_in_any_case {
-            found = in_any_case(text);
-        }
+        let found = exact(text, dialect).or_else(|| in_any_case(text, dialect));
         self.entries[name.index()] = found.map_or(Entry::Nothing, Entry::Type);
         found
     }
@@ -88,7 +85,7 @@ pub(crate) fn exact(name: &str, dialect: &Dialect) -> Option<BuiltInType> {
 }
 
 /// Direct3D 9's effects spelled these in any letter case.
-fn in_any_case(name: &str) -> Option<BuiltInType> {
+fn in_any_case(name: &str, dialect: &Dialect) -> Option<BuiltInType> {
     const NUMERIC: [(&str, Numeric); 4] = [
         ("float", Numeric::scalar(Base::Float)),
         ("dword", Numeric::scalar(Base::Uint)),
@@ -97,6 +94,9 @@ fn in_any_case(name: &str) -> Option<BuiltInType> {
     ];
     match NUMERIC.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         Some(&(_, numeric)) => Some(BuiltInType::Numeric(numeric)),
-        None => ObjectKind::named_in_any_case(name).map(BuiltInType::Object),
+        None if dialect.has_legacy_words => {
+            ObjectKind::named_in_any_case(name).map(BuiltInType::Object)
+        }
+        None => None,
     }
 }

@@ -72,6 +72,7 @@ codes! {
     VoidSemantic 3076;
     CounterConflict 3078;
     RegisterTarget 3089;
+    Deprecated 3086;
     StrayPackOffset 3091;
     ConflictingRegisters 3115;
     ConflictingFlags 3116;
@@ -114,6 +115,9 @@ codes! {
     NotIndexable 3121;
     SignMismatch 3203;
     Narrowing 3205;
+    ConstantUniform 3207;
+    NegatedUnsigned 3092;
+    UnrolledForOffset 3582;
     Truncation 3206;
     SignedDivision 3556;
     FloatDivisionByZero 4008;

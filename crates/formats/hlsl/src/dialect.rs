@@ -11,8 +11,10 @@ use std::fmt;
 pub(crate) struct Dialect {
     /// The profile that `register(TARGET, …)` is compared with. An effect has none.
     pub profile: Option<Profile>,
-    /// `FLOAT`, `Matrix`, `TEXTURE` and a few more are types.
-    pub takes_types_in_any_case: bool,
+    /// Direct3D 9's words for samplers, textures and shaders may be used, some in any letter case.
+    pub has_legacy_words: bool,
+    /// A `const` global with a value is still a uniform, and gets a warning for that.
+    pub warns_of_constant_uniforms: bool,
     /// Whether matrices are stored by row unless the source says otherwise, if a flag decides that.
     pub row_major: Option<bool>,
     /// A shader may write its own copy of a uniform.
@@ -39,7 +41,8 @@ impl Dialect {
             |major, minor| profile.is_some_and(|it| it.model < Model::new(major, minor));
         Self {
             profile,
-            takes_types_in_any_case: !options.strict,
+            has_legacy_words: !options.strict,
+            warns_of_constant_uniforms: !options.backward_compatible && profile.is_some(),
             row_major: (options.row_major || options.column_major).then_some(options.row_major),
             has_writable_globals: options.backward_compatible || options.writable_globals,
             copies_written_globals: options.backward_compatible,

@@ -112,14 +112,23 @@ impl Symbols {
     #[inline]
     pub fn intern(&mut self, name: &str) -> Symbol {
         let code = hash(name.as_bytes());
-        let pool = self.text.as_bytes();
-        match self
-            .table
-            .find(code, |&(_, start, end)| &pool[start as usize..end as usize] == name.as_bytes())
-        {
-            Some(&(known, ..)) => known,
+        match self.find_hashed(code, name) {
+            Some(known) => known,
             None => self.add(code, name),
         }
+    }
+
+    pub fn find(&self, name: &str) -> Option<Symbol> {
+        self.find_hashed(hash(name.as_bytes()), name)
+    }
+
+    #[inline]
+    fn find_hashed(&self, code: u64, name: &str) -> Option<Symbol> {
+        let pool = self.text.as_bytes();
+        let is_name = |&(_, start, end): &(Symbol, u32, u32)| {
+            &pool[start as usize..end as usize] == name.as_bytes()
+        };
+        self.table.find(code, is_name).map(|&(known, ..)| known)
     }
 
     fn add(&mut self, code: u64, name: &str) -> Symbol {

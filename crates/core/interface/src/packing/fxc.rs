@@ -1,8 +1,8 @@
-//! FXC's packing. It fills a register from the left, and picks the emptiest that an element may
-//! share.
+//! FXC's packing. An element goes as far to the left as a register that it may share allows.
 
 use super::Place;
 use crate::{Interpolation, Side, Stage, SystemValue, Varying};
+use std::ops::Range;
 
 /// What an element is a part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +57,19 @@ impl Class {
 /// What a register holds so far.
 #[derive(Clone, Copy, Debug, Default)]
 struct Row {
-    lanes: usize,
     mode: Interpolation,
-    /// The class in each lane that is taken.
+    /// The class in each lane that is taken. A matrix may leave a gap before its lanes.
     classes: [Option<Class>; 4],
+}
+
+impl Row {
+    fn has_room(&self, lanes: Range<usize>, class: Class) -> bool {
+        self.classes.iter().enumerate().all(|(lane, other)| match *other {
+            None => true,
+            Some(other) if lane < lanes.start => class.may_follow(other),
+            Some(other) => lane >= lanes.end && other.may_follow(class),
+        })
+    }
 }
 
 /// The registers of one signature, or of one stream of it.
@@ -70,15 +79,21 @@ pub struct FxcPacker {
     side: Side,
     shares_registers: bool,
     rows: Vec<Row>,
-    /// The register of the element before.
-    previous: usize,
+    /// The place of the element before.
+    previous: Place,
 }
 
 impl FxcPacker {
     /// An empty signature of Shader Model 4 or 5.
     pub fn new(stage: Stage, side: Side) -> Self {
         let shares_registers = (stage, side) != (Stage::Vertex, Side::Input);
-        Self { stage, side, shares_registers, rows: Vec::new(), previous: 0 }
+        Self {
+            stage,
+            side,
+            shares_registers,
+            rows: Vec::new(),
+            previous: Place { register: 0, lane: 0 },
+        }
     }
 
     /// One of Direct3D 9, where each element has a register to itself.
@@ -92,27 +107,13 @@ impl FxcPacker {
         let class = Class::of(varying, self.stage);
         let mode =
             if self.side == Side::Patch { Interpolation::Undefined } else { varying.interpolation };
-        let fits = |row: &Row| {
-            let may_follow = row.classes.iter().flatten().all(|&other| class.may_follow(other));
-            self.shares_registers
-                && row.mode == mode
-                && may_follow
-                && row.lanes + varying.lanes() <= 4
-        };
-        let shared = match part {
-            Part::FirstOfRows(count) => {
-                let runs = self.rows.windows(count).enumerate();
-                let free = runs.filter(|(_, run)| {
-                    run.iter().all(|row| fits(row) && row.lanes == run[0].lanes)
-                });
-                free.min_by_key(|(_, run)| run[0].lanes).map(|(first, _)| first)
-            }
-            Part::LaterRow => {
-                Some(self.previous + 1).filter(|&next| self.rows.get(next).is_some_and(fits))
-            }
+        let lanes = varying.lanes();
+        let Place { register, lane } = match part {
+            Part::FirstOfRows(count) => self.shared_place(count, lanes, class, mode),
+            Part::LaterRow => Some(Place { register: self.previous.register + 1, ..self.previous }),
             Part::InArray => None,
-        };
-        let register = shared.unwrap_or(self.rows.len());
+        }
+        .unwrap_or(Place { register: self.rows.len(), lane: 0 });
         let is_too_late =
             self.rows[..register].iter().any(|row| row.classes.contains(&Some(Class::Last)));
         if self.stage == Stage::Pixel
@@ -122,14 +123,29 @@ impl FxcPacker {
         {
             return None;
         }
-        if shared.is_none() {
+        if register == self.rows.len() {
             self.rows.push(Row { mode, ..Row::default() });
         }
-        self.previous = register;
-        let row = &mut self.rows[register];
-        let lane = row.lanes;
-        row.lanes += varying.lanes();
-        row.classes[lane] = Some(class);
-        Some(Place { register, lane })
+        self.rows[register].classes[lane..lane + lanes].fill(Some(class));
+        self.previous = Place { register, lane };
+        Some(self.previous)
+    }
+
+    /// Room for `count` rows in the registers that are there.
+    fn shared_place(
+        &self,
+        count: usize,
+        lanes: usize,
+        class: Class,
+        mode: Interpolation,
+    ) -> Option<Place> {
+        if !self.shares_registers {
+            return None;
+        }
+        (0..=4 - lanes).find_map(|lane| {
+            let fits = |row: &Row| row.mode == mode && row.has_room(lane..lane + lanes, class);
+            let register = self.rows.windows(count).position(|run| run.iter().all(fits))?;
+            Some(Place { register, lane })
+        })
     }
 }

@@ -38,7 +38,11 @@ impl Generator<'_> {
 
     fn number(&mut self, may_have_order: bool) -> Type {
         let dice = &mut *self.dice;
-        let base = dice.pick(&["float", "float", "float", "int", "bool"]);
+        let base = match self.model {
+            50.. if dice.one_in(8) => dice.pick(&["double", "min16float", "min16int"]),
+            40.. if dice.one_in(8) => "uint",
+            _ => dice.pick(&["float", "float", "float", "half", "int", "bool"]),
+        };
         let rows = dice.roll(1..=4);
         let columns = dice.roll(1..=4);
         let (name, read) = match dice.roll(1..=3) {
@@ -55,6 +59,8 @@ impl Generator<'_> {
                 (format!("{order}{base}{rows}x{columns}"), read)
             }
         };
+        // A shader asks for minimum precision only if it computes with it.
+        let read = if base.starts_with("min") { format!("{read} * {read}") } else { read };
         Type { name, reads: vec![read], has_objects: false }
     }
 
@@ -94,6 +100,26 @@ impl Generator<'_> {
         };
         let can_read = self.model >= 40 || self.is_pixel;
         Type::of_object(name, can_read.then_some(read), letter)
+    }
+
+    fn writable(&mut self) -> (Type, char) {
+        let (name, read) = self.dice.pick(&[
+            ("RWTexture2D<float>", "$[at.xy]"),
+            ("RWBuffer<uint>", "($[at.x] = 1)"),
+            ("RWByteAddressBuffer", "$.Load(8)"),
+            ("RWStructuredBuffer<float3>", "$.IncrementCounter()"),
+            ("globallycoherent RWStructuredBuffer<int2>", "$[2].y"),
+            ("ConsumeStructuredBuffer<float2>", "$.Consume().x"),
+        ]);
+        Type::of_object(name.into(), Some(read.into()), 'u')
+    }
+
+    /// A `ConstantBuffer` of 5.1, if there is a struct for it.
+    fn constant_buffer(&mut self) -> Option<(Type, char)> {
+        let fits = |it: &&Type| it.name.starts_with('S') && !it.has_objects && !it.reads.is_empty();
+        let element = self.types.iter().rfind(fits)?;
+        let name = format!("ConstantBuffer<{}>", element.name);
+        Some(Type::of_object(name, Some(self.dice.pick(&element.reads)), 'b'))
     }
 
     /// Declares a name, perhaps as an array. Gives the text, and what leads from its parent to a
@@ -161,10 +187,52 @@ impl Generator<'_> {
     }
 
     fn resource(&mut self) -> String {
-        let (ty, letter) = self.object();
+        let special = match self.dice.roll(1..=5) {
+            1 if self.model >= 50 => Some(self.writable()),
+            2 if self.model == 51 => self.constant_buffer(),
+            _ => None,
+        };
+        let (ty, letter) = special.unwrap_or_else(|| self.object());
         let is_placed = self.dice.one_in(3);
-        let place = |number| format!(" : register({letter}{})", 2 * number);
+        let space =
+            if self.model == 51 { self.dice.rarely(3, &[", space1", ", space2"]) } else { "" };
+        let stage = if space.is_empty() { self.dice.rarely(8, &["ps, ", "vs, "]) } else { "" };
+        let place = |number| format!(" : register({stage}{letter}{}{space})", 2 * number);
         self.variable(&ty, is_placed.then_some(&place))
+    }
+
+    /// A scalar or a vector with a value, which may be no uniform.
+    fn initialized(&mut self) -> String {
+        let storage = self.dice.rarely(2, &["static ", "static const ", "const ", "extern "]);
+        let (ty, value) = self.dice.pick(&[
+            ("float", "1.5"),
+            ("int2", "int2(-3, 2.75)"),
+            ("bool", "7"),
+            ("float3", "{ 1, 2 * 2, 0.25 }"),
+            ("half4", "2"),
+            ("float2x3", "{ 1, 2, 3, 4, 5, 6 }"),
+        ]);
+        let name = self.name("v");
+        if !self.dice.one_in(4) {
+            self.reads.push(format!("(float){name}"));
+        }
+        format!("{storage}{ty} {name} = {value};")
+    }
+
+    /// Scalars and short vectors in the lanes of one register.
+    fn packed_lanes(&mut self) -> String {
+        let row = self.dice.roll(0..=3);
+        let mut text = format!("cbuffer {} {{", self.name("B"));
+        for lane in ["z", "x"] {
+            let ty = self.dice.pick(&["float", "int2", "float2", "bool"]);
+            let name = self.name("v");
+            let lane = if lane == "x" { self.dice.pick(&["", ".x", ".y", ".r"]) } else { ".z" };
+            text += &format!(" {ty} {name} : packoffset(c{row}{lane});");
+            if self.dice.one_in(2) {
+                self.reads.push(format!("{name}.x"));
+            }
+        }
+        text + " };"
     }
 
     fn buffer(&mut self) -> String {
@@ -191,12 +259,19 @@ impl Generator<'_> {
     }
 
     fn declaration(&mut self) -> String {
-        match self.dice.roll(1..=10) {
+        match self.dice.roll(1..=13) {
             1 => format!("#pragma pack_matrix({})", self.dice.pick(&["row_major", "column_major"])),
             2 => self.typedef(),
             3 | 4 => self.structure(),
             5 | 6 => self.buffer(),
             7 | 8 => self.resource(),
+            9 => self.initialized(),
+            10 if self.model >= 40 => self.packed_lanes(),
+            10 => format!(
+                "#pragma def({}, c{}, 1, 2, 3, 4)",
+                self.dice.pick(&["vs", "ps"]),
+                self.register()
+            ),
             _ => self.uniform(),
         }
     }
@@ -229,6 +304,11 @@ pub fn program(dice: &mut Dice) -> String {
         next_register,
     };
     lines.extend((0..count).map(|_| generator.declaration()));
+    let mut parameter = String::new();
+    if generator.dice.one_in(6) {
+        let ty = generator.data(true);
+        parameter = format!(", uniform {}", generator.variable(&ty, None).trim_end_matches(';'));
+    }
     let Generator { reads, .. } = generator;
 
     let output = match (is_pixel, model < 40) {
@@ -237,7 +317,7 @@ pub fn program(dice: &mut Dice) -> String {
         (false, true) => "POSITION",
         (false, false) => "SV_Position",
     };
-    lines.push(format!("float4 main(float4 at : TEXCOORD) : {output} {{"));
+    lines.push(format!("float4 main(float4 at : TEXCOORD{parameter}) : {output} {{"));
     lines.push("float4 sum = at; float dead;".into());
     for read in reads {
         lines.push(if dice.one_in(5) {

@@ -61,7 +61,14 @@ fn condition(dice: &mut Dice) -> String {
 
 fn directive(dice: &mut Dice) -> String {
     let name = dice.pick(&NAMES);
-    match dice.roll(1..=6) {
+    match dice.roll(1..=8) {
+        7 => format!(
+            "#{} {name}\n{}#else\n{}#endif\n",
+            dice.pick(&["ifdef", "ifndef"]),
+            directive(dice),
+            directive(dice)
+        ),
+        8 => format!("#if 0\n#if {name} ( ?\n#else\nit's /* \n#endif */\n#endif\n#endif\n"),
         1 => format!("#undef {name}\n"),
         2 => format!("#undef F\n#define F(x) {}\n", sum(dice, &["x"], 1)),
         3 => format!("#undef G\n#define G(x, y) {} \\\n + y\n", sum(dice, &["x", "y"], 1)),

@@ -77,6 +77,12 @@ fn program(kind: Kind, dice: &mut Dice) -> String {
     }
 }
 
+/// FXC has crashed, or its own validator has refused its code.
+fn has_broken_down(error: &anyhow::Error) -> bool {
+    let message = format!("{error:#}");
+    ["internal error", "error X8000", "gave no result"].iter().any(|sign| message.contains(sign))
+}
+
 /// Gives false if FXC breaks down, so that there is nothing to compare with.
 fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<bool> {
     let flags = source.lines().next().and_then(|line| line.strip_prefix("// "));
@@ -86,7 +92,7 @@ fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<bool> {
     match (theirs, ours) {
         (_, Err(error)) if error.kind() == dxshift::ErrorKind::Internal => Err(error.into()),
         (Err(_), Err(_)) => Ok(true),
-        (Err(error), Ok(_)) if format!("{error:#}").contains("internal error") => Ok(false),
+        (Err(error), Ok(_)) if has_broken_down(&error) => Ok(false),
         (Err(error), Ok(_)) => bail!("only FXC rejects it: {error:#}"),
         (Ok(_), Err(error)) => bail!("only dxshift rejects it: {error}"),
         (Ok(theirs), Ok(ours)) => match kind {
@@ -122,7 +128,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
             }
             let subject = format!("seed {seed}");
             tally += match outcome {
-                Ok(false) => Tally::skip(subject, "FXC has an internal error"),
+                Ok(false) => Tally::skip(subject, "FXC breaks down"),
                 outcome => Tally::of(subject, outcome.map(drop)),
             };
         }

@@ -19,6 +19,8 @@ void change(inout P p, int n) { p.a[0] += n; p.bump(2); }
 int sum(P p) { return p.v.x + 3 * p.v.y + 5 * p.f + 7 * p.a[0] + 11 * p.a[1]; }
 static P kept = { 1, 2, 3, 4, 5 };
 groupshared P shared_one;
+RWStructuredBuffer<P> stored : register(u1);
+
 int touch(int n) { kept.v.x += n; return kept.v.y++; }
 ";
 
@@ -29,13 +31,16 @@ Q q = { own, kept, own, 1, 2, 3, 4 };
 int numbers[3] = { 1, 2, 3 };
 int i = 4;
 shared_one = own;
+stored[0] = own;
+stored[1] = kept;
+
 ";
 
 const END: &str = "\
 results[0] = float4(sum(own), sum(kept), sum(shared_one), i);
 results[1] = float4(sum(list[0]), sum(list[1]), sum(q.p), sum(q.list[0]) + 2 * sum(q.list[1]));
 results[2] = float4(q.m);
-results[3] = float4(numbers[0], numbers[1], numbers[2], 0);
+results[3] = float4(numbers[0], numbers[1], numbers[2], sum(stored[0]) + 2 * sum(stored[1]));
 ";
 
 /// 0 or 1, from a literal or from the buffer.
@@ -44,8 +49,9 @@ fn index(dice: &mut Dice) -> &'static str {
 }
 
 fn object(dice: &mut Dice) -> String {
-    match dice.roll(1..=6) {
+    match dice.roll(1..=7) {
         1 => format!("list[{}]", index(dice)),
+        3 => format!("stored[{}]", index(dice)),
         2 => format!("q.list[{}]", dice.roll(0..=1)),
         _ => dice.pick(&["own", "kept", "shared_one", "q.p"]).into(),
     }

@@ -114,11 +114,63 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
     }
 }
 
+/// A vector or a matrix of numbers of any type, some of them known only at run time.
+fn compound(dice: &mut Dice, shape: &str) -> String {
+    let sizes = shape.split('x').map(|size| size.parse::<usize>().unwrap_or(1));
+    let numbers: Vec<_> = (0..sizes.product()).map(|_| leaf(dice)).collect();
+    let base = dice.pick(&["bool", "int", "int", "half", "float", "float"]);
+    format!("{base}{shape}({})", numbers.join(", "))
+}
+
+/// One number out of an operation on vectors and matrices, whose shapes need not agree.
+fn of_compounds(dice: &mut Dice) -> String {
+    let [a, b] = std::array::from_fn(|_| {
+        let shape = dice.pick(&["2", "3", "4"]);
+        compound(dice, shape)
+    });
+    let [m, n] = std::array::from_fn(|_| {
+        let shape = dice.pick(&["2x2", "2x3", "3x2", "3x3"]);
+        compound(dice, shape)
+    });
+    let operator = dice.pick(&["+", "*", "<", "==", "&&"]);
+    let scalar = leaf(dice);
+    match dice.roll(1..=12) {
+        1 => format!("({a} {operator} {b}).y"),
+        2 => format!("({m} {operator} {n})._21"),
+        3 => format!("({scalar} {operator} {m})[1].y"),
+        4 => format!("mul({a}, {m}).y"),
+        5 => format!("mul({m}, {a})[1]"),
+        6 => format!("mul({m}, transpose({n}))._m01"),
+        7 => format!("determinant({})", compound(dice, "3x3")),
+        8 => format!("{}({a}, {b})", dice.pick(&["dot", "mul"])),
+        9 => format!("{}({a}, {b}).y", dice.pick(&["min", "max", "step", "reflect"])),
+        10 => format!("((float4){}).z", compound(dice, "2x2")),
+        11 => format!("({a} ? {scalar} : {b}).y"),
+        _ => format!("{}({m}._12_21)", dice.pick(&["any", "all", "length"])),
+    }
+}
+
+fn of_doubles(dice: &mut Dice) -> String {
+    let [a, b] = std::array::from_fn(|_| leaf(dice));
+    let wide = dice.pick(&["1.5L", "(double)given[4]", "(double)asfloat(given[11])"]);
+    let value = match dice.roll(1..=4) {
+        1 => format!("{wide} {} {a}", dice.pick(&["+", "*", "<", "=="])),
+        2 => format!("{a} ? {wide} : {b}"),
+        3 => format!("{}({wide}, {a})", dice.pick(&["min", "max"])),
+        _ => format!("{}({wide})", dice.pick(&["abs", "saturate", "-", "!"])),
+    };
+    format!("(({})({value}))", dice.pick(&["float", "int", "bool"]))
+}
+
 pub fn program(dice: &mut Dice) -> String {
     let lines: String = (0..EXPRESSIONS)
         .map(|index| {
-            let depth = dice.roll(1..=2);
-            format!("SHOW({index}, {});\n", expression(dice, depth))
+            let value = match dice.roll(1..=12) {
+                1..=3 => of_compounds(dice),
+                4 => of_doubles(dice),
+                choice => expression(dice, 1 + choice % 2),
+            };
+            format!("SHOW({index}, {value});\n")
         })
         .collect();
     format!("// /T cs_5_0\n{BUFFERS}{HEADER}[numthreads(1, 1, 1)] void main() {{\n{lines}}}\n")
@@ -131,6 +183,7 @@ fn results(code: &[u8]) -> Result<Vec<f32>> {
     let mut resources = Resources::default();
     resources.storage.insert("t0".parse()?, Storage::buffer(&given, 1).into());
     resources.storage.insert("u0".parse()?, Storage::buffer(&[0; 4 * EXPRESSIONS], 4).into());
+    resources.storage.insert("u1".parse()?, Storage::buffer(&[0; 10], 1).into());
     cpu::dispatch(&program, &resources, [1; 3])?;
     let written = resources.storage.get(&"u0".parse()?).context("the results are gone")?;
     Ok(written.words().map(f32::from_bits).collect())

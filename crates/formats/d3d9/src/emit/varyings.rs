@@ -14,9 +14,9 @@ use dxshift_registers::{Home, Kind, Modifier, Selector, Source, Term, Traits, Ve
 
 /// The `v` registers of a vertex shader.
 pub(super) const INPUT_REGISTERS: u32 = 16;
-/// The registers of `ps_3_0` for inputs, and of `vs_3_0` for outputs.
+/// The registers of `ps_3_0` for inputs, and of `vs_3_0` for outputs besides the point size.
 const MODEL_3_INPUTS: usize = 10;
-const MODEL_3_OUTPUTS: usize = 12;
+const MODEL_3_OUTPUTS: usize = 11;
 /// The render targets from model 2 on.
 const TARGETS: u32 = 4;
 
@@ -188,10 +188,10 @@ fn port(varying: &Varying, side: Side, place: usize, limits: &Limits) -> Option<
 
 /// Numbers the registers of model 3. Elements share one only if there are too few.
 fn number_registers(ports: &mut [Option<Port>], side: Side, limits: &Limits) -> Result<()> {
-    let (file, most) = if side == Side::Input {
-        (File::Input, MODEL_3_INPUTS)
-    } else {
-        (File::Output, MODEL_3_OUTPUTS)
+    let (file, most) = match side {
+        Side::Input => (File::Input, MODEL_3_INPUTS),
+        _ if ports.iter().flatten().any(Port::is_scalar) => (File::Output, MODEL_3_OUTPUTS + 1),
+        _ => (File::Output, MODEL_3_OUTPUTS),
     };
     let mut ports: Vec<&mut Port> =
         ports.iter_mut().flatten().filter(|port| port.file == file).collect();
@@ -221,6 +221,11 @@ impl Varyings {
             elements.map(|(place, varying)| port(varying, side, place, limits)).collect::<Vec<_>>()
         });
         if limits.is_model_3() && limits.is_pixel() {
+            if inputs.iter().flatten().count() > MODEL_3_INPUTS {
+                for (port, varying) in inputs.iter_mut().zip(&interface.inputs) {
+                    port.take_if(|_| varying.used == 0);
+                }
+            }
             number_registers(&mut inputs, Side::Input, limits)?;
         } else if limits.is_model_3() {
             number_registers(&mut outputs, Side::Output, limits)?;

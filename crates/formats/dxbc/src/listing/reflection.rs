@@ -95,7 +95,8 @@ fn member(out: &mut String, variable: &Member, index: usize, base: u32, depth: u
         line!(out, "//");
         declaration = "}".into();
     }
-    let is_array = if ty.class == TypeClass::Struct { ty.elements > 1 } else { ty.elements > 0 };
+    let is_array =
+        if ty.class == TypeClass::InterfacePointer { ty.elements > 0 } else { ty.elements > 1 };
     let length = if is_array { format!("[{}]", ty.elements) } else { String::new() };
     let text = format!("//{:indent$}{declaration} {}{length};", "", Comment(&variable.name));
     if variable.offset == ABSENT {

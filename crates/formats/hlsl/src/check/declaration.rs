@@ -3,8 +3,9 @@
 use super::Checker;
 use super::names::Meaning;
 use crate::fault::{Result, require};
+use crate::symbol::Symbol;
 use crate::syntax::{self, Declaration, List, Modifiers, Name};
-use crate::tree::{Buffer, VariableId};
+use crate::tree::{Buffer, Reservation, VariableId};
 
 impl Checker<'_> {
     /// Checks the whole source. The errors are left in the faults.
@@ -77,7 +78,12 @@ impl Checker<'_> {
 
         let is_placed = |&member: &VariableId| {
             self.program[member].decorations.as_ref().is_some_and(|it| {
-                it.packed_at.is_some() || it.reservations.iter().any(|it| it.letter != b'c')
+                let is_own = |it: &Reservation| {
+                    it.letter != b'c'
+                        && it.applies
+                        && (it.target == Symbol::NONE || !self.dialect.has_resource_ranges)
+                };
+                it.packed_at.is_some() || it.reservations.iter().any(is_own)
             })
         };
         let members = &self.program[id].members;

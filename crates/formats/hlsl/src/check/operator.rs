@@ -187,6 +187,13 @@ impl Checker<'_> {
         };
         let ty = numeric.with_base(base);
         let negates = symbol == Symbol::MINUS;
+        if negates && base.is_unsigned() {
+            self.faults.warn(fault!(
+                at,
+                NegatedUnsigned,
+                "unary negate of unsigned value is still unsigned"
+            ));
+        }
         let operand = self.converted(operand, ty.into());
         let Node::Literal(bits) = self.program[operand].node else {
             return Ok(self.node(

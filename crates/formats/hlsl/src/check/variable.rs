@@ -292,6 +292,16 @@ impl Checker<'_> {
             "{profile} does not allow textures or samplers to be members of compound types"
         );
 
+        if initializer.is_some()
+            && self.program[id].modifiers.contains(Modifiers::CONST)
+            && self.dialect.warns_of_constant_uniforms
+        {
+            self.faults.warn(fault!(
+                at,
+                ConstantUniform,
+                "a global 'const' is an external constant that the program must set; a literal is 'static const'"
+            ));
+        }
         if let Some(buffer) = self.around.buffer {
             self.program[id].buffer = Some(buffer);
             self.program[buffer].members.push(id);

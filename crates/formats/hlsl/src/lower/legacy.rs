@@ -147,11 +147,13 @@ impl Lower<'_> {
     }
 
     /// The registers of one kind that `#pragma def (TARGET, REGISTER, …)` keeps from the uniforms.
+    /// Pixel shaders before model 3 ignore it.
     fn defined_registers(&self, letter: u8) -> impl Iterator<Item = u32> {
         self.sources.pragmas_named("def").filter_map(move |(_, mut words)| {
             let target = words.next()?;
-            let applies =
+            let is_named =
                 target == self.profile.stage.prefix() || target.parse() == Ok(self.profile);
+            let applies = is_named && (self.profile.stage == Stage::Vertex || self.model() >= 30);
             let number = words.next()?.strip_prefix(char::from(letter))?.parse().ok()?;
             applies.then_some(number)
         })

@@ -98,6 +98,9 @@ pub(crate) fn fma(lower: &mut Lower, _: Base, [a, b, c, _]: [Value; 4]) -> Resul
 }
 
 pub(crate) fn lerp(lower: &mut Lower, _: Base, [a, b, weight, _]: [Value; 4]) -> Result<Value> {
+    if lower.number_of(weight) == Some(1.0) && !lower.is_precise() {
+        return Ok(b);
+    }
     let span = lower.subtract(b, a);
     Ok(lower.multiply_add(weight, span, a))
 }

@@ -77,6 +77,8 @@ struct Marks {
     /// Group-shared variables whose single lanes need addresses.
     by_lane: HashSet<VariableId>,
     unrolled: HashSet<LoopId>,
+    /// The texture accesses whose offsets have had a loop unrolled.
+    offsets: HashSet<At>,
     /// Loops to unroll in those calls that give them a known count.
     counted: HashSet<LoopId>,
     /// Loops with a gradient, which neighbouring pixels may leave at different times.

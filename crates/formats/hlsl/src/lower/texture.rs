@@ -1,7 +1,7 @@
 //! Sampling and texel loads, through methods and through Direct3D 9's intrinsics.
 
 use super::{Call, Lower, Parts};
-use crate::fault::{Result, require};
+use crate::fault::{Result, fault, require};
 use crate::method::Argument;
 use crate::types::{Base, Type};
 use dxshift_interface::{ResourceKind, Stage};
@@ -49,6 +49,13 @@ impl Lower<'_> {
     }
 
     fn offset(&mut self, offset: Value, op: Op) -> Result<Value> {
+        if self.t.marks.offsets.contains(&self.at) {
+            self.warn(fault!(
+                self.at,
+                UnrolledForOffset,
+                "texture access must have a literal offset, forcing the loop to unroll"
+            ));
+        }
         let code = self.b.code();
         let lanes = self.b.type_of(offset).lanes();
         if code.splat_bits(offset) == Some(0) {
@@ -75,6 +82,7 @@ impl Lower<'_> {
             TexelOffset,
             "offset texture instructions must take an offset that is a literal"
         );
+        self.t.marks.offsets.insert(self.at);
         Ok(Value::NONE)
     }
 

@@ -7,6 +7,7 @@ use super::place::{Place, Root};
 use super::resource::Origin;
 use crate::fault::{Result, require};
 use crate::layout::{Packing, ROW, WORD};
+use crate::object::Role;
 use crate::tree::{Reservation, Storage, VariableId};
 use crate::types::{Base, Type};
 use dxshift_interface::{
@@ -94,7 +95,12 @@ impl Lower<'_> {
         for &id in globals.chain(parameters) {
             // It takes no room, and does not move what follows it.
             let ty = self.program[id].ty;
+            let is_buffers = self
+                .types
+                .innermost_object(ty)
+                .is_some_and(|it| matches!(it.kind.role, Role::Constants(_)));
             if self.types.object(ty).is_some()
+                || is_buffers
                 || self.types.is_interface(self.types.innermost(ty).0)
             {
                 continue;
@@ -147,17 +153,25 @@ impl Lower<'_> {
         let mut stated = Vec::new();
         let mut free = Vec::new();
         let has_numbers = |id: VariableId| self.types.content(self.program[id].ty).has_numbers;
+        let mut end = 0;
         for &id in members.iter() {
-            let takes_place = has_numbers(id)
-                || self.model() >= 50 && !self.types.content(self.program[id].ty).has_objects;
-            match if takes_place { self.stated_offset(id)? } else { None } {
-                Some(offset) => stated.push((offset, id)),
+            let has_objects = self.types.content(self.program[id].ty).has_objects;
+            let offset =
+                if has_numbers(id) || !has_objects { self.stated_offset(id)? } else { None };
+            match offset {
+                Some(offset) if has_numbers(id) => {
+                    stated.push(id);
+                    offsets.insert(id, offset);
+                    end = end.max(offset + size(id));
+                }
+                // An empty struct ignores its place, and ends the row of those before it.
+                Some(_) => {
+                    end = end.next_multiple_of(ROW);
+                    offsets.insert(id, end);
+                }
                 None => free.push(id),
             }
         }
-
-        offsets.extend(stated.iter().map(|&(offset, id)| (id, offset)));
-        let mut end = stated.iter().map(|&(offset, id)| offset + size(id)).max().unwrap_or(0);
         // An array of objects that states its register is among the first, and may start a row.
         free.sort_by_key(|&id| {
             has_numbers(id)
@@ -173,7 +187,7 @@ impl Lower<'_> {
             end = offset + size(id);
         }
         members.clear();
-        members.extend(stated.iter().map(|&(_, id)| id).filter(|&id| has_numbers(id)));
+        members.extend(stated);
         members.extend(free.into_iter().filter(|&id| has_numbers(id)));
         Ok(())
     }

@@ -14,6 +14,7 @@ mod names;
 mod operator;
 mod recovery;
 mod statement;
+mod strict;
 mod tree;
 mod types;
 
@@ -48,6 +49,9 @@ impl Syntax {
         built_in: &mut BuiltInTypes,
         faults: &mut Faults,
     ) -> Result<List<Declaration>> {
+        if !dialect.has_legacy_words {
+            strict::refuse_legacy_words(sources, faults);
+        }
         self.tree.clear();
         self.scopes.reset(sources.symbols.len());
         let mut parser = Parser {
