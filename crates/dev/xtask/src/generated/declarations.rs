@@ -28,6 +28,8 @@ struct Generator<'a> {
     reads: Vec<String>,
     /// The number for the next `register` or `packoffset`, so that none overlap.
     next_register: u32,
+    /// Some type so far has minimum precision.
+    has_min_precision: bool,
 }
 
 impl Generator<'_> {
@@ -59,8 +61,7 @@ impl Generator<'_> {
                 (format!("{order}{base}{rows}x{columns}"), read)
             }
         };
-        // A shader asks for minimum precision only if it computes with it.
-        let read = if base.starts_with("min") { format!("{read} * {read}") } else { read };
+        self.has_min_precision |= base.starts_with("min");
         Type { name, reads: vec![read], has_objects: false }
     }
 
@@ -103,11 +104,13 @@ impl Generator<'_> {
     }
 
     fn writable(&mut self) -> (Type, char) {
+        // In 5.1, FXC forgets the counter of some arrays of buffers.
+        let counted = if self.model == 51 { "$[1].z" } else { "$.IncrementCounter()" };
         let (name, read) = self.dice.pick(&[
             ("RWTexture2D<float>", "$[at.xy]"),
             ("RWBuffer<uint>", "($[at.x] = 1)"),
             ("RWByteAddressBuffer", "$.Load(8)"),
-            ("RWStructuredBuffer<float3>", "$.IncrementCounter()"),
+            ("RWStructuredBuffer<float3>", counted),
             ("globallycoherent RWStructuredBuffer<int2>", "$[2].y"),
             ("ConsumeStructuredBuffer<float2>", "$.Consume().x"),
         ]);
@@ -178,10 +181,15 @@ impl Generator<'_> {
         self.next_register * 3 % 7
     }
 
+    /// FXC reads a placed struct of mixed precisions at other offsets than it may reflect.
+    fn can_place(&self, ty: &Type) -> bool {
+        !self.has_min_precision || !ty.name.starts_with(['S', 'T'])
+    }
+
     fn uniform(&mut self) -> String {
         let has_compound = self.model == 50 && !self.types.is_empty() && self.dice.one_in(4);
         let ty = if has_compound { self.dice.pick(&self.types) } else { self.data(true) };
-        let is_placed = !ty.has_objects && self.dice.one_in(5);
+        let is_placed = !ty.has_objects && self.can_place(&ty) && self.dice.one_in(5);
         let place = |number| format!(" : register(c{})", 9 * number);
         self.variable(&ty, is_placed.then_some(&place))
     }
@@ -245,12 +253,13 @@ impl Generator<'_> {
         }
         text += " {";
         let is_packed = self.dice.one_in(5);
-        let place = |number| format!(" : packoffset(c{})", 40 * number);
+        let place = |number| format!(" : packoffset(c{})", 80 * number);
         for _ in 0..self.dice.roll(0..=4) {
             let member = if !is_packed && self.dice.one_in(6) {
                 self.resource()
             } else {
                 let ty = self.data(true);
+                let ty = if is_packed && !self.can_place(&ty) { self.vector() } else { ty };
                 self.variable(&ty, is_packed.then_some(&place))
             };
             text += &format!(" {member}");
@@ -267,8 +276,9 @@ impl Generator<'_> {
             7 | 8 => self.resource(),
             9 => self.initialized(),
             10 if self.model >= 40 => self.packed_lanes(),
+            // A pixel shader of model 2 keeps the register only if it needs one of the numbers.
             10 => format!(
-                "#pragma def({}, c{}, 1, 2, 3, 4)",
+                "#pragma def({}, c{}, 11, 12, 13, 14)",
                 self.dice.pick(&["vs", "ps"]),
                 self.register()
             ),
@@ -302,6 +312,7 @@ pub fn program(dice: &mut Dice) -> String {
         types: Vec::new(),
         reads: Vec::new(),
         next_register,
+        has_min_precision: false,
     };
     lines.extend((0..count).map(|_| generator.declaration()));
     let mut parameter = String::new();
@@ -331,10 +342,16 @@ pub fn program(dice: &mut Dice) -> String {
 }
 
 /// Leaves out what FXC gets wrong: the marks of use in a `tbuffer`, which are those of other
-/// members, and the offset of an empty struct, which is -4 at times.
+/// members, and the offset of an empty struct, which is -4 at times. Minimum precision is a hint,
+/// which each compiler asks for only if its own code has kept it.
 pub fn compare(theirs: &[u8], ours: &[u8]) -> Result<()> {
     let mut theirs = tables(theirs)?;
     let mut ours = tables(ours)?;
+    for rows in [&mut theirs, &mut ours] {
+        rows.retain(|row| {
+            !row.starts_with("Note: shader requires") && row != "Minimum-precision data types"
+        });
+    }
     let mut is_in_texture = false;
     for (theirs, ours) in theirs.iter_mut().zip(&mut ours) {
         if theirs.starts_with("cbuffer ") || theirs.starts_with("tbuffer ") {

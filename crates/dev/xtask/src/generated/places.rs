@@ -92,7 +92,13 @@ fn statement(dice: &mut Dice) -> String {
         ),
         3 => format!("twice({}, {})", number(dice), number(dice)),
         4 => format!("swap({}.v{})", object(dice), dice.pick(&["", ".yx"])),
-        5 => format!("change({}, {})", object(dice), value(dice)),
+        5 => {
+            let changed = object(dice);
+            let by = value(dice);
+            // FXC loses a store to the buffer that stands between the two copies of another element.
+            let is_lost = changed.starts_with("stored") && by.contains("stored");
+            format!("change({changed}, {})", if is_lost { "5" } else { &by })
+        }
         6 => format!("{} = {}", object(dice), object(dice)),
         // FXC fails on a constructor of anything but plain variables.
         7 => format!("int2(own.v.y, i) = int2({}, 9)", value(dice)),
@@ -102,6 +108,10 @@ fn statement(dice: &mut Dice) -> String {
         4,
         &["if (given[1]) ", "if (given[0]) ", "[loop] for (int n = 0; n < given[2]; n++) "],
     );
+    // FXC miscompiles a whole copy to group-shared memory in a branch.
+    let is_shared_copy =
+        ["change(shared_one", "shared_one ="].iter().any(|it| action.starts_with(it));
+    let around = if is_shared_copy && around.starts_with("if") { "" } else { around };
     format!("{{ {around}{action}; }}\n")
 }
 

@@ -77,6 +77,9 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
         2 => format!("(uint)(int){operand}"),
         _ => dice.pick(&["1", "(-8)", "3u", "true", "34"]).to_owned(),
     };
+    // FXC folds a negation, `trunc` and `lerp` of 2^31 and more to other values than it computes.
+    let may_be_huge = ["(uint)", "(-8)", "bit", "u)", "0x"].iter().any(|sign| a.contains(sign));
+    let small = if may_be_huge { leaf(dice) } else { a.clone() };
     match dice.roll(1..=11) {
         1..=3 => match dice.pick(&ARITHMETIC) {
             // A divisor is never 0.
@@ -90,8 +93,18 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
             "-" => format!("({a} - {})", dice.pick(&["2", "3u", "0.5", "given[5]", "true"])),
             operator => format!("({a} {operator} {b})"),
         },
-        4 => format!("({} {} {})", whole(dice, &a), dice.pick(&BITWISE), whole(dice, &b)),
-        5 => format!("({}{a})", dice.pick(&["-", "!", "+"])),
+        4 => {
+            let left = whole(dice, &a);
+            match (dice.pick(&BITWISE), whole(dice, &b)) {
+                // FXC takes the result of some shifts by a negative constant for 0.
+                ("<<", count) if count.contains('-') => format!("({left} << 24)"),
+                (operator, right) => format!("({left} {operator} {right})"),
+            }
+        }
+        5 => match dice.pick(&["-", "!", "+"]) {
+            "-" => format!("(-{small})"),
+            operator => format!("({operator}{a})"),
+        },
         6 => format!("({a} ? {b} : {c})"),
         7 => match dice.pick(&BASES) {
             "uint" => format!("((uint)(int){a})"),
@@ -100,6 +113,7 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
         8 | 9 => match dice.pick(&UNARY_FUNCTIONS) {
             name if name.contains("bit") => format!("{name}({})", whole(dice, &a)),
             "exp2" => format!("exp2(clamp({a}, 0, 4))"),
+            "trunc" => format!("trunc({small})"),
             name => format!("{name}({a})"),
         },
         10 => match dice.pick(&BINARY_FUNCTIONS) {
@@ -109,6 +123,7 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
         _ => match dice.pick(&TERNARY_FUNCTIONS) {
             // FXC folds limits that are the wrong way round otherwise than it computes with them.
             "clamp" => format!("clamp({a}, min(abs({b}), 1), max(abs({c}), 2))"),
+            "lerp" => format!("lerp({small}, {b}, {c})"),
             name => format!("{name}({a}, {b}, {c})"),
         },
     }

@@ -6,6 +6,7 @@ use crate::fault::{Result, require};
 use crate::symbol::Symbol;
 use crate::syntax::{self, Declaration, List, Modifiers, Name};
 use crate::tree::{Buffer, Reservation, VariableId};
+use dxshift_interface::Profile;
 
 impl Checker<'_> {
     /// Checks the whole source. The errors are left in the faults.
@@ -79,9 +80,9 @@ impl Checker<'_> {
         let is_placed = |&member: &VariableId| {
             self.program[member].decorations.as_ref().is_some_and(|it| {
                 let is_own = |it: &Reservation| {
-                    it.letter != b'c'
+                    matches!(it.letter, b't' | b's' | b'u')
                         && it.applies
-                        && (it.target == Symbol::NONE || !self.dialect.has_resource_ranges)
+                        && !self.names_another_stage(it)
                 };
                 it.packed_at.is_some() || it.reservations.iter().any(is_own)
             })
@@ -94,5 +95,11 @@ impl Checker<'_> {
             "cannot mix packoffset elements with nonpackoffset elements in a cbuffer"
         );
         Ok(())
+    }
+
+    fn names_another_stage(&self, reservation: &Reservation) -> bool {
+        let is_other =
+            |own: Profile| !self.name(reservation.target).starts_with(own.stage.prefix());
+        reservation.target != Symbol::NONE && self.dialect.profile.is_some_and(is_other)
     }
 }

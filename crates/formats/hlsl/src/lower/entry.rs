@@ -1,6 +1,7 @@
 //! The entry point: its parameters are the stage's inputs and outputs.
 
 mod ports;
+mod transfer;
 
 use super::place::{Place, Root};
 use super::precision::Exactness;

@@ -3,8 +3,8 @@
 
 use super::Lower;
 use super::range::Ranges;
-use super::registers::Taken;
 use super::resource::Origin;
+use super::taken::Taken;
 use crate::check::convert_literal;
 use crate::fault::{Result, require};
 use crate::layout::{Packing, ROW};

@@ -33,8 +33,10 @@ mod stage;
 mod state;
 mod statement;
 pub(crate) mod system;
+mod taken;
 mod texture;
 mod uniform;
+mod usage;
 mod variable;
 mod warnings;
 

@@ -1,59 +1,15 @@
 //! Gives the resources that the finished code uses their registers, in Shader Model 4 and later.
 
 use super::Lower;
-use super::live::LiveConstants;
 use super::resource::Origin;
-use super::uniform::Reading;
-use crate::fault::{At, Result, fail, require};
-use crate::layout::{ROW, WORD};
+use super::taken::Taken;
+use crate::fault::{At, Result, require};
 use crate::symbol::Symbol;
 use crate::tree::{BufferId, Reservation, VariableId};
 use crate::types::Type;
-use dxshift_interface::{Member, RegisterClass, ResourceKind, Stage, SystemValue};
+use dxshift_interface::{RegisterClass, ResourceKind, Stage, SystemValue};
 use dxshift_ir::{Op, Usage};
 use std::collections::BTreeMap;
-
-/// The registers of one class and space that are taken: the end of each range, by its start.
-#[derive(Default)]
-pub(super) struct Taken {
-    ranges: BTreeMap<u32, u32>,
-    /// No register below this one is free.
-    floor: u32,
-}
-
-impl Taken {
-    /// Gives false if one of the registers was taken already.
-    pub fn take(&mut self, first: u32, count: u32) -> bool {
-        let mut start = first;
-        let mut end = first.saturating_add(count);
-        let mut is_free = true;
-        while let Some((&other, &other_end)) =
-            self.ranges.range(..end).next_back().filter(|range| *range.1 > start)
-        {
-            self.ranges.remove(&other);
-            start = start.min(other);
-            end = end.max(other_end);
-            is_free = false;
-        }
-        self.ranges.insert(start, end);
-        is_free
-    }
-
-    pub fn take_any(&mut self, count: u32) -> u32 {
-        while let Some(&end) = self.ranges.get(&self.floor).filter(|&&end| end > self.floor) {
-            self.floor = end;
-        }
-        let mut first = self.floor;
-        for (&start, &end) in self.ranges.range(self.floor..) {
-            if start - first >= count {
-                break;
-            }
-            first = end;
-        }
-        self.take(first, count);
-        first
-    }
-}
 
 /// A declaration that takes registers of one class.
 struct Claim {
@@ -293,26 +249,6 @@ impl Lower<'_> {
         }
     }
 
-    /// Refuses code that depends on lanes that were never written.
-    pub(super) fn check_poison(&self, usage: &[Usage]) -> Result<()> {
-        let poison = self.t.resources.origins.iter().position(|&origin| origin == Origin::Poison);
-        let Some(poison) = poison.filter(|&poison| !usage[poison].is_empty()) else {
-            return Ok(());
-        };
-        let rows = self.b.module.functions().flat_map(|function| {
-            let loads = function
-                .insts()
-                .iter()
-                .filter(move |inst| inst.op == Op::LoadRow && function.resource_of(inst) == poison);
-            loads.filter_map(|inst| function.splat_bits(inst.as_load_row().row))
-        });
-        fail!(
-            At(rows.min().unwrap_or(0) as u32),
-            Uninitialized,
-            "a variable is used without having been completely initialized"
-        )
-    }
-
     /// Gives the resources that stay, in the order of reflection.
     pub(super) fn assign_registers(
         &mut self,
@@ -451,13 +387,9 @@ impl Lower<'_> {
                 RegisterSyntax,
                 "register spaces need Shader Model 5.1"
             );
-            // Only some declarations keep their registers free while they are not used.
-            let is_implied = match claim.origin {
-                Origin::Buffer(_) => self.model() >= 51,
-
-                origin => matches!(origin, Origin::Combined(..)),
-            };
-            if !is_used && is_implied {
+            // Before model 5.1, a declaration keeps its registers free even while it is not used.
+            let keeps_unused = self.model() < 51 && !matches!(claim.origin, Origin::Combined(..));
+            if !is_used && !keeps_unused {
                 continue;
             }
             let is_output =
@@ -503,66 +435,5 @@ impl Lower<'_> {
             );
         }
         Ok(places)
-    }
-
-    /// Marks the members of constant buffers that the finished code reads.
-    fn mark_read_members(&mut self) {
-        let live = LiveConstants::of(&self.b.module);
-        for (place, resource) in self.b.module.interface.resources.iter_mut().enumerate() {
-            let Some(ids) = self.t.uniforms.members.get(&self.t.resources.origins[place]) else {
-                continue;
-            };
-            let Some(layout) = &mut resource.layout else { continue };
-            let rows =
-                |member: &Member| member.offset / ROW..(member.offset + member.size).div_ceil(ROW);
-            let is_indexed = |id| self.t.uniforms.read.get(id) == Some(&Reading::Indexed);
-            let mut arrays: Vec<_> = ids
-                .iter()
-                .zip(&layout.members)
-                .filter(|(id, _)| is_indexed(id))
-                .map(|(_, member)| (rows(member), false))
-                .collect();
-            arrays.sort_unstable_by_key(|(rows, _)| rows.start);
-            // The constant part of an index may lead out of its array, and then any may be meant.
-            let mut may_be_any = false;
-            for base in live.bases(place) {
-                let after = arrays.partition_point(|(rows, _)| rows.start <= base);
-                match arrays[..after].last_mut() {
-                    Some((rows, is_reached)) if rows.contains(&base) => *is_reached = true,
-                    _ => may_be_any = true,
-                }
-            }
-            for (member, id) in layout.members.iter_mut().zip(ids) {
-                let own = arrays.binary_search_by_key(&rows(member).start, |(rows, _)| rows.start);
-                let is_reached =
-                    is_indexed(id) && (may_be_any || own.is_ok_and(|own| arrays[own].1));
-                let words = member.offset / WORD..(member.offset + member.size) / WORD;
-                member.object_slots =
-                    self.t.uniforms.object_slots.get(id).copied().unwrap_or_default();
-                member.used = is_reached
-                    || self.t.uniforms.instances.contains(id)
-                    || self.t.uniforms.read.contains_key(id) && live.has_any(place, words);
-            }
-        }
-    }
-
-    /// Refuses two variables that are read and that the source has put at one place.
-    pub(super) fn check_overlaps(&self) -> Result<()> {
-        for layout in
-            self.b.module.interface.resources.iter().filter_map(|resource| resource.layout.as_ref())
-        {
-            let mut taken = Taken::default();
-            if let Some(member) =
-                layout.members.iter().find(|member| !taken.take(member.offset, member.size))
-            {
-                fail!(
-                    self.at,
-                    SharedRegister,
-                    "multiple variables found with the same user-specified location, among them '{}'",
-                    member.name
-                );
-            }
-        }
-        Ok(())
     }
 }

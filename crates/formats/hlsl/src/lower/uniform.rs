@@ -153,36 +153,43 @@ impl Lower<'_> {
         let mut stated = Vec::new();
         let mut free = Vec::new();
         let has_numbers = |id: VariableId| self.types.content(self.program[id].ty).has_numbers;
+        // The free ones follow the farthest that states its place, but in model 5.1 the last.
+        let follows_last = self.model() >= 51;
         let mut end = 0;
         for &id in members.iter() {
-            let has_objects = self.types.content(self.program[id].ty).has_objects;
+            let ty = self.program[id].ty;
+            let has_objects = self.types.content(ty).has_objects;
             let offset =
                 if has_numbers(id) || !has_objects { self.stated_offset(id)? } else { None };
+            let states_register = self.reservations_of(id).iter().any(|it| it.applies)
+                && self.program[id].buffer.is_none();
             match offset {
                 Some(offset) if has_numbers(id) => {
                     stated.push(id);
                     offsets.insert(id, offset);
-                    end = end.max(offset + size(id));
+                    end = if follows_last { offset + size(id) } else { end.max(offset + size(id)) };
                 }
-                // An empty struct ignores its place, and ends the row of those before it.
-                Some(_) => {
+                Some(offset) if follows_last => {
+                    end = offset;
+                    offsets.insert(id, end);
+                }
+                None if has_numbers(id) || !states_register => free.push(id),
+                // An empty struct or an array of objects that states a place takes no room, but ends
+                // the row of those before it.
+                _ => {
                     end = end.next_multiple_of(ROW);
                     offsets.insert(id, end);
                 }
-                None => free.push(id),
             }
         }
-        // An array of objects that states its register is among the first, and may start a row.
-        free.sort_by_key(|&id| {
-            has_numbers(id)
-                || self.reservations_of(id).is_empty()
-                || self.program[id].buffer.is_some()
-        });
-        let mut previous = None;
+        // There, precisions share rows as soon as one variable states its place.
+        let keeps_precisions_apart = !follows_last || stated.is_empty();
+        let last = stated.iter().max_by_key(|id| offsets[id]);
+        let mut previous = last.map(|&id| self.program[id].ty);
         for &id in &free {
             let ty = self.program[id].ty;
-            let offset =
-                self.types.align_after(previous.replace(ty), end, ty, Packing::Rows).min(FARTHEST);
+            let before = previous.replace(ty).filter(|_| keeps_precisions_apart);
+            let offset = self.types.align_after(before, end, ty, Packing::Rows).min(FARTHEST);
             offsets.insert(id, offset);
             end = offset + size(id);
         }
