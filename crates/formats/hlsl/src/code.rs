@@ -69,6 +69,7 @@ codes! {
     DuplicateUsage 3048;
     ParameterModifier 3062;
     ObjectLiteralInFunction 3064;
+    StaticMismatch 3068;
     VoidSemantic 3076;
     CounterConflict 3078;
     RegisterTarget 3089;
@@ -93,6 +94,8 @@ codes! {
     ObjectInStruct 3090;
     BaseType 3094;
     SeveralBases 3095;
+    StaticMethod 3099;
+    UndefinedMember 3103;
     InterfaceContent 3107;
     MissingImplementation 3108;
     ShapeElement 3122;
@@ -146,6 +149,7 @@ codes! {
     FlattenedEffect 3705;
     ContinueInSwitch 3708;
     Uninitialized 4000;
+    UninitializedMemory 4575;
 
     // The entry point and its signatures
     EntryAttribute 3084;

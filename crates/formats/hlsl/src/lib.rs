@@ -197,7 +197,10 @@ impl Compiler {
     fn entry_named(&mut self, name: &str) -> fault::Result<tree::FunctionId> {
         let path: Vec<_> = name.split("::").map(|part| self.sources.symbols.intern(part)).collect();
         let mut overloads = self.program.overloads(self.names.function_at(&path));
-        let Some(function) = overloads.find(|&id| self.program[id].body.is_some()) else {
+        let is_entry = |it: &tree::Function| {
+            it.body.is_some() && !it.modifiers.contains(syntax::Modifiers::STATIC)
+        };
+        let Some(function) = overloads.find(|&id| is_entry(&self.program[id])) else {
             fail!(Spot::Nowhere, NoEntryPoint, "'{name}': entrypoint not found")
         };
         Ok(function)

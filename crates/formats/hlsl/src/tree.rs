@@ -91,6 +91,8 @@ pub(crate) enum Node {
     /// The struct within a `ConstantBuffer`.
     Contents(ExpressionId),
     Convert(ExpressionId),
+    /// The result of a cast to a `precise` type.
+    Precise(ExpressionId),
     /// The components of all operands, each converted.
     Construct(List),
     Negate(ExpressionId),
@@ -210,6 +212,7 @@ pub(crate) struct Reservation {
     /// The stage or profile that it is for.
     pub target: Symbol,
     pub applies: bool,
+    pub names_another_stage: bool,
     /// Whether it names a whole profile.
     pub is_exact: bool,
 }

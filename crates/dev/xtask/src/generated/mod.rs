@@ -83,16 +83,23 @@ fn has_broken_down(error: &anyhow::Error) -> bool {
     ["internal error", "error X8000", "gave no result"].iter().any(|sign| message.contains(sign))
 }
 
-/// Gives false if FXC breaks down, so that there is nothing to compare with.
-fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<bool> {
+/// FXC takes `++` on a struct and `*=` on a constant, and computes nothing that is defined.
+fn is_meaningless(error: &dxshift::Error) -> bool {
+    let message = error.to_string();
+    ["counted up or down", "a constant cannot be changed"].iter().any(|sign| message.contains(sign))
+}
+
+/// Gives the reason if there is nothing to compare with.
+fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<Option<&'static str>> {
     let flags = source.lines().next().and_then(|line| line.strip_prefix("// "));
     let command =
         Command::parse(&split_arguments(flags.context("it states no flags")?), |_| false)?;
     let ours = dxshift::translate(source.as_bytes(), command.format(), &command.options);
     match (theirs, ours) {
         (_, Err(error)) if error.kind() == dxshift::ErrorKind::Internal => Err(error.into()),
-        (Err(_), Err(_)) => Ok(true),
-        (Err(error), Ok(_)) if has_broken_down(&error) => Ok(false),
+        (Err(_), Err(_)) => Ok(None),
+        (Err(error), Ok(_)) if has_broken_down(&error) => Ok(Some("FXC breaks down")),
+        (Ok(_), Err(error)) if is_meaningless(&error) => Ok(Some("FXC takes what has no meaning")),
         (Err(error), Ok(_)) => bail!("only FXC rejects it: {error:#}"),
         (Ok(_), Err(error)) => bail!("only dxshift rejects it: {error}"),
         (Ok(theirs), Ok(ours)) => match kind {
@@ -104,7 +111,7 @@ fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<bool> {
             Kind::Profiles => profiles::compare(&theirs, &ours.bytes),
             Kind::Mutations => Ok(()),
         }
-        .map(|()| true),
+        .map(|()| None),
     }
 }
 
@@ -128,7 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
             }
             let subject = format!("seed {seed}");
             tally += match outcome {
-                Ok(false) => Tally::skip(subject, "FXC breaks down"),
+                Ok(Some(reason)) => Tally::skip(subject, reason),
                 outcome => Tally::of(subject, outcome.map(drop)),
             };
         }

@@ -49,7 +49,7 @@ const UNARY: [&str; 11] = [
 fn expression(dice: &mut Dice, depth: u32) -> String {
     if depth == 0 {
         return dice
-            .pick(&["v", "v.wzyx", "v.yyxz", "v.zzzz", "float4(1, -2, 0.5, 3)", "(float4)2", "r"])
+            .pick(&["v", "v.wzyx", "v.yyxz", "v.zzzz", "float4(1, -2, 0.75, 3)", "(float4)2", "r"])
             .into();
     }
     let [a, b, c] = std::array::from_fn(|_| {
@@ -59,7 +59,11 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
     match dice.roll(1..=9) {
         1 | 2 => format!("({a} {} {b})", dice.pick(&["+", "-", "*"])),
         3 => format!("(float4)({a} {} {b})", dice.pick(&["<", ">=", "==", "!=", "&&", "||"])),
-        4 => format!("({a} > 0.25 ? {b} : {c})"),
+        4 => {
+            // With a constant condition, FXC may mix up the lanes of the two sides.
+            let condition = if a.contains('v') { &a } else { "v" };
+            format!("({condition} > 0.25 ? {b} : {c})")
+        }
         5 | 6 => format!("{}({a})", dice.pick(&UNARY)),
         7 => format!("(float4){}({a}, {b})", dice.pick(&["min", "max", "step", "dot"])),
         8 => format!(

@@ -78,7 +78,7 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
         _ => dice.pick(&["1", "(-8)", "3u", "true", "34"]).to_owned(),
     };
     // FXC folds a negation, `trunc` and `lerp` of 2^31 and more to other values than it computes.
-    let may_be_huge = ["(uint)", "(-8)", "bit", "u)", "0x"].iter().any(|sign| a.contains(sign));
+    let may_be_huge = ["uint", "(-8)", "bit", "u)", "0x"].iter().any(|sign| a.contains(sign));
     let small = if may_be_huge { leaf(dice) } else { a.clone() };
     match dice.roll(1..=11) {
         1..=3 => match dice.pick(&ARITHMETIC) {

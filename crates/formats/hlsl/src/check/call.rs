@@ -189,6 +189,13 @@ impl Checker<'_> {
             );
             self.note_possible_write(object);
             self.operands.insert(mark, object);
+        } else if object.is_some() {
+            fail!(
+                at,
+                StaticMethod,
+                "'{}': static methods cannot be called on objects",
+                self.text(at)
+            );
         }
         self.program.events.push(Event::Call(id));
         Ok(self.node_of_list(|list| Node::Call(id, list), self.program[id].result, at, mark))

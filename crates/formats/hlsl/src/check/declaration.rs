@@ -3,15 +3,14 @@
 use super::Checker;
 use super::names::Meaning;
 use crate::fault::{Result, require};
-use crate::symbol::Symbol;
 use crate::syntax::{self, Declaration, List, Modifiers, Name};
 use crate::tree::{Buffer, Reservation, VariableId};
-use dxshift_interface::Profile;
 
 impl Checker<'_> {
     /// Checks the whole source. The errors are left in the faults.
     pub fn file(&mut self, declarations: List<Declaration>) -> Result<()> {
         self.globals(declarations)?;
+        self.report_undefined_members();
         self.program.is_complete = true;
         Ok(())
     }
@@ -80,9 +79,7 @@ impl Checker<'_> {
         let is_placed = |&member: &VariableId| {
             self.program[member].decorations.as_ref().is_some_and(|it| {
                 let is_own = |it: &Reservation| {
-                    matches!(it.letter, b't' | b's' | b'u')
-                        && it.applies
-                        && !self.names_another_stage(it)
+                    matches!(it.letter, b't' | b's' | b'u') && it.applies && !it.names_another_stage
                 };
                 it.packed_at.is_some() || it.reservations.iter().any(is_own)
             })
@@ -95,11 +92,5 @@ impl Checker<'_> {
             "cannot mix packoffset elements with nonpackoffset elements in a cbuffer"
         );
         Ok(())
-    }
-
-    fn names_another_stage(&self, reservation: &Reservation) -> bool {
-        let is_other =
-            |own: Profile| !self.name(reservation.target).starts_with(own.stage.prefix());
-        reservation.target != Symbol::NONE && self.dialect.profile.is_some_and(is_other)
     }
 }

@@ -71,6 +71,7 @@ impl Checker<'_> {
             space: 0,
             target: Symbol::NONE,
             applies: true,
+            names_another_stage: false,
             is_exact: false,
         };
         if let Some(target) = stated.target {
@@ -82,6 +83,8 @@ impl Checker<'_> {
             let is_named = |own: Profile| own.stage.prefix() == text || Some(own) == profile;
             reservation.applies =
                 self.register_offset(target)? == 0 && self.dialect.profile.is_some_and(is_named);
+            reservation.names_another_stage =
+                self.dialect.profile.is_some_and(|own| !text.starts_with(own.stage.prefix()));
             reservation.is_exact = profile.is_some();
             reservation.target = target.name.symbol;
         }

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::names::Meaning;
-use super::types::allow_only;
+use super::types::{Specified, allow_only};
 use crate::code::Code;
 use crate::fault::{At, Fault, Result, fail, require};
 use crate::intrinsic::Intrinsic;
@@ -303,16 +303,21 @@ impl Checker<'_> {
     }
 
     fn cast(&mut self, ty: Id<TypeSpecifier>, operand: Operand, at: At) -> Result<ExpressionId> {
-        let ty = self.cast_type(ty);
-        let ty = self.reported(ty);
-        let operand = self.expression(operand);
-        self.explicit(operand?, ty?, at)
+        let specified = self.cast_type(ty);
+        let specified = self.reported(specified);
+        let operand = self.expression(operand)?;
+        let Specified { ty, modifiers, .. } = specified?;
+        let value = self.explicit(operand, ty, at)?;
+        if modifiers.contains(Modifiers::PRECISE) {
+            return Ok(self.node(Node::Precise(value), ty, at, &[value]));
+        }
+        Ok(value)
     }
 
-    fn cast_type(&mut self, id: Id<TypeSpecifier>) -> Result<Type> {
+    fn cast_type(&mut self, id: Id<TypeSpecifier>) -> Result<Specified> {
         let at = self.syntax[id].span.start;
         let element = self.stated_type(id)?;
-        allow_only(element.modifiers, Modifiers::OF_TYPE, at, Code::ForbiddenModifier, "casts")?;
+        allow_only(element.modifiers, Modifiers::OF_ALIAS, at, Code::ForbiddenModifier, "casts")?;
         let ty = self.with_dimensions(element.ty, self.syntax[id].dimensions)?;
         require!(
             !self.is_open_array(ty),
@@ -320,7 +325,7 @@ impl Checker<'_> {
             OpenDimension,
             "array dimensions of type must be explicit"
         );
-        Ok(ty)
+        Ok(Specified { ty, ..element })
     }
 
     fn constructor(

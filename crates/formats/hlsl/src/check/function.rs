@@ -154,6 +154,15 @@ impl Checker<'_> {
             "redefinition of '{}'",
             self.name(function.name)
         );
+        // A method says `static` only within its class.
+        let is_static = |it: &Function| it.modifiers.contains(Modifiers::STATIC);
+        require!(
+            is_static(known) == is_static(&function) || self.names.scopes.current().is_some(),
+            function.at,
+            StaticMismatch,
+            "'{}': 'static' mismatch between declaration and definition",
+            self.name(function.name)
+        );
         if has_body {
             function.earlier = known.earlier;
             function.attributes = known.attributes.clone();

@@ -10,7 +10,7 @@ use crate::types::Type;
 impl Checker<'_> {
     #[inline]
     pub(super) fn initialize(&mut self, id: VariableId, initializer: Initializer) -> Result<()> {
-        let Variable { name, at, ty, storage, .. } = self.program[id];
+        let Variable { at, ty, .. } = self.program[id];
         match initializer {
             Initializer::States(blocks) => self.effect_initializer(id, blocks, false),
             Initializer::Value(value) if self.is_effect_value(value, ty) => {
@@ -22,16 +22,7 @@ impl Checker<'_> {
                 );
                 self.effect_initializer(id, value, true)
             }
-            Initializer::Value(value) => {
-                require!(
-                    storage != Storage::Shared,
-                    at,
-                    ForbiddenInitializer,
-                    "'{}': groupshared variables cannot have initial values",
-                    self.name(name)
-                );
-                self.initial_value(id, value)
-            }
+            Initializer::Value(value) => self.initial_value(id, value),
         }
     }
 

@@ -100,10 +100,8 @@ impl Checker<'_> {
             }
             return Ok(self.node(Node::Swizzle(object, picks), ty, at, &[object]));
         }
-        match meaning {
-            Some(Meaning::Field(index)) => return Ok(self.field_of(object, index, at)),
-            Some(Meaning::Variable(id)) => return Ok(self.reference(id, at)),
-            _ => {}
+        if let Some(Meaning::Field(index)) = meaning {
+            return Ok(self.field_of(object, index, at));
         }
         let kind = self.program.types.object(ty).and_then(|object| object.kind.view());
         match (text, kind, self.program.types.array(ty)) {

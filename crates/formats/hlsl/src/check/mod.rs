@@ -37,6 +37,7 @@ use crate::tree::{
     BufferId, Expression, ExpressionId, FunctionId, List, Node, Program, StatementId, VariableId,
 };
 use crate::types::Type;
+use std::collections::BTreeSet;
 
 /// Computes constant expressions. Whatever compiles a shader can do that too, so the rules of each
 /// operation stand only there.
@@ -106,6 +107,8 @@ pub(crate) struct Checker<'a> {
     statements: Vec<StatementId>,
     /// A stack of the expressions that wait for their first operand.
     waiting: Vec<Operand>,
+    /// The static members that are declared, and not defined so far.
+    undefined_members: BTreeSet<VariableId>,
 }
 
 impl<'a> Checker<'a> {
@@ -125,6 +128,7 @@ impl<'a> Checker<'a> {
             operands: Vec::new(),
             statements: Vec::new(),
             waiting: Vec::new(),
+            undefined_members: BTreeSet::new(),
         }
     }
 

@@ -316,6 +316,26 @@ impl Checker<'_> {
         }
     }
 
+    /// The same for an assignment. Unlike an atomic function, it cannot go through a `const` view.
+    fn assign_to(&mut self, target: ExpressionId) -> Result<()> {
+        let mut part = target;
+        while let Node::Index(base, _) | Node::Field(base, _) | Node::Swizzle(base, _) =
+            self.program[part].node
+        {
+            part = base;
+        }
+        if let Node::Variable(id) = self.program[part].node {
+            let is_const = self.program[id].modifiers.contains(Modifiers::CONST);
+            require!(
+                !is_const,
+                self.program[target].at,
+                NotWritable,
+                "l-value specifies const object"
+            );
+        }
+        self.write_to(target)
+    }
+
     /// Whether a cast only picks components, and converts none.
     fn casts_in_place(&self, from: Type, to: Type) -> bool {
         let mut given = Vec::new();
@@ -334,7 +354,7 @@ impl Checker<'_> {
         value: ExpressionId,
         at: At,
     ) -> Result<ExpressionId> {
-        self.write_to(target)?;
+        self.assign_to(target)?;
         let value = self.implicit(value, self.ty(target))?;
         Ok(self.node(Node::Assign(target, value), self.ty(target), at, &[]))
     }
@@ -349,7 +369,9 @@ impl Checker<'_> {
     ) -> Result<ExpressionId> {
         let is_number = self.numeric(target)?.base != Base::Bool;
         require!(is_number, at, TypeMismatch, "operator cannot be used with a bool lvalue");
-        self.write_to(target)?;
+        let is_literal = self.program[target].is_constant;
+        require!(!is_literal, at, NotWritable, "a constant cannot be changed");
+        self.assign_to(target)?;
         let operands = self.operand_type(operator, target, value, at)?;
         let ty = self.ty(target);
         if !self.converts(operands.into(), ty) {
@@ -373,6 +395,14 @@ impl Checker<'_> {
         gives_old: bool,
         at: At,
     ) -> Result<ExpressionId> {
+        self.excuse([self.ty(target)])?;
+        let is_number = self.ty(target).numeric().is_some();
+        require!(
+            is_number,
+            at,
+            NotNumeric,
+            "only a scalar, vector or matrix can be counted up or down"
+        );
         let one = self.literal(Base::LiteralInt, 1, at);
         self.update(
             if symbol == Symbol::INCREMENT { Operator::Add } else { Operator::Subtract },

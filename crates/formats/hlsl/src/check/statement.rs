@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::fault::{At, Fault, Result, fail, fault, require};
-use crate::syntax::{self, Arm, Id, Modifiers, Operand, StatementKind};
+use crate::syntax::{self, Arm, Declaration, Declarator, Id, Modifiers, Operand, StatementKind};
 use crate::tree::{Action, Attribute, ExpressionId, List, Loop, Statement, StatementId};
 use crate::types::{Base, Type};
 use dxshift_ir::Hint;
@@ -64,10 +64,23 @@ impl Checker<'_> {
 
     /// The same in a scope of its own.
     fn scoped_block(&mut self, stated: &syntax::Statement) -> Result<StatementId> {
+        if let StatementKind::Declaration(Declaration::Variables(_, declarators)) = stated.kind {
+            self.refuse_hiding(&self.syntax[declarators]);
+        }
         self.names.scopes.open();
         let block = self.block(stated)?;
         self.names.scopes.close();
         Ok(block)
+    }
+
+    /// To FXC, a body without braces is in the scope around it.
+    fn refuse_hiding(&mut self, declarators: &[Declarator]) {
+        for &Declarator { name, .. } in declarators {
+            if self.own_meaning(name.symbol).is_some() {
+                let text = self.name(name.symbol);
+                self.note(fault!(name.at, Redefinition, "redefinition of '{text}'"));
+            }
+        }
     }
 
     /// Puts what a statement does on the stack. Variables get the `further` modifiers too.

@@ -7,8 +7,10 @@ use crate::code::Code;
 use crate::fault::{At, Result, fail, fault, require};
 use crate::scopes::ScopeId;
 use crate::symbol::Symbol;
-use crate::syntax::{self, Declaration, Declarator, Id, List, Modifiers, Name, TypeSpecifier};
-use crate::tree::FunctionId;
+use crate::syntax::{
+    self, Declaration, Declarator, Id, List, Modifiers, Name, TypeName, TypeSpecifier,
+};
+use crate::tree::{FunctionId, Variable};
 use crate::types::{Content, Field, Struct, StructId, Type};
 use dxshift_interface::limits;
 
@@ -118,14 +120,72 @@ impl Checker<'_> {
     ) -> Result<()> {
         match member {
             Declaration::Function(method) => self.method(id, &self.syntax[method], bodies),
-            Declaration::Variables(ty, declarators)
-                if !self.syntax[ty].modifiers.contains(Modifiers::STATIC)
-                    || self.program.types[id].is_interface =>
-            {
+            Declaration::Variables(ty, declarators) => {
+                self.refuse_member_type(ty, declarators);
+                let is_static = self.syntax[ty].modifiers.contains(Modifiers::STATIC);
+                if is_static && !self.program.types[id].is_interface {
+                    return self.static_members(ty, declarators);
+                }
                 self.fields(id, ty, declarators);
                 Ok(())
             }
             _ => self.declaration(member, Modifiers::empty()),
+        }
+    }
+
+    /// A struct within another has no name, and is the type of some member.
+    fn refuse_member_type(&mut self, ty: Id<TypeSpecifier>, declarators: List<Declarator>) {
+        let specifier = &self.syntax[ty];
+        if let TypeName::Definition(inner) = specifier.name
+            && self.syntax[inner].name.symbol != Symbol::NONE
+        {
+            let at = self.syntax[inner].name.at;
+            self.note(fault!(
+                at,
+                Syntax,
+                "syntax error: a struct within another cannot have a name"
+            ));
+        } else if declarators.is_empty() {
+            self.note(self.unexpected(specifier.span.end));
+        }
+    }
+
+    /// A constant may have its value here. Any other needs a definition outside its struct.
+    fn static_members(
+        &mut self,
+        ty: Id<TypeSpecifier>,
+        declarators: List<Declarator>,
+    ) -> Result<()> {
+        self.variables(ty, declarators, Modifiers::empty())?;
+        for declarator in &self.syntax[declarators] {
+            let Name { symbol, at } = declarator.name;
+            let Some(Meaning::Variable(id)) = self.own_meaning(symbol) else { continue };
+            if declarator.initializer.is_none() {
+                self.undefined_members.insert(id);
+            } else if !self.program[id].modifiers.contains(Modifiers::CONST) {
+                let name = self.name(symbol);
+                self.note(fault!(
+                    at,
+                    ForbiddenInitializer,
+                    "'{name}': a static member gets its value outside the struct, unless it is const"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reports the static members that are used, and that nothing has defined by the end.
+    pub(super) fn report_undefined_members(&mut self) {
+        for id in std::mem::take(&mut self.undefined_members) {
+            let Variable { name, at, is_referenced, .. } = self.program[id];
+            if is_referenced {
+                let name = self.name(name);
+                self.note(fault!(
+                    at,
+                    UndefinedMember,
+                    "'{name}': variable declared but not defined"
+                ));
+            }
         }
     }
 

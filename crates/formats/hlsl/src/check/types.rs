@@ -410,7 +410,7 @@ impl Checker<'_> {
             if let Some(row_major) = self.order_at(ty) {
                 specified.ty = self.with_order(specified.ty, row_major);
             }
-            let allowed = Modifiers::OF_TYPE | Modifiers::PRECISE;
+            let allowed = Modifiers::OF_ALIAS;
             allow_only(specified.modifiers, allowed, at, Code::ForbiddenModifier, "types")?;
             Ok(specified)
         });

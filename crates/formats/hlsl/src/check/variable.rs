@@ -390,6 +390,7 @@ impl Checker<'_> {
         if declared.initializer.is_some() || !self.program.types.same(ty, declared.ty) {
             fail!(name.at, Redefinition, "redefinition of '{}'", self.name(name.symbol));
         }
+        self.undefined_members.remove(&id);
         if let Some(initializer) = declarator.initializer {
             self.initialize(id, initializer)?;
             self.fold_constant(id)?;

@@ -72,6 +72,7 @@ impl<'a> Lower<'a> {
         self.check_dimensions(&usage)?;
         if self.profile.stage == Stage::Compute {
             self.check_threads()?;
+            self.check_shared_is_stored()?;
         }
         let instances = self.bind_instances(&mut usage)?;
         uniforms.extend(&self.program.reserving);
@@ -253,6 +254,9 @@ impl<'a> Lower<'a> {
                     function.parameters.get(index).map_or(function.at, |&id| self.program[id].at),
                     crate::types::Base::Int,
                 );
+                if index == function.parameters.len() {
+                    self.check_result(&parts)?;
+                }
                 self.store_outputs(&wires, &parts)?;
                 let is_position = |wire: &&(dxshift_ir::VaryingId, usize, _)| {
                     self.b.module.varying(wire.0).system_value

@@ -44,6 +44,11 @@ impl Lower<'_> {
             | Node::Index(..)
             | Node::Contents(_) => self.place(id, Access::Read).and_then(|place| self.load(place)),
             Node::Convert(_) | Node::Binary(..) | Node::Sequence(..) => self.chain(id),
+            Node::Precise(operand) => {
+                let parts = self.expression(operand)?;
+                self.require_exact(crate::syntax::Modifiers::PRECISE, ty, &parts);
+                Ok(parts)
+            }
             Node::Construct(list) => self.construct(list, ty),
             Node::Negate(operand) | Node::Not(operand) => self.unary(id, operand),
             Node::Choose(condition, a, b) => self.choose(id, [condition, a, b]),

@@ -168,6 +168,7 @@ impl Lower<'_> {
                     space: 0,
                     target: Symbol::NONE,
                     applies: true,
+                    names_another_stage: false,
                     is_exact: false,
                 };
                 let agrees = claim.stated.get_or_insert(own).index == index;
@@ -392,8 +393,8 @@ impl Lower<'_> {
             if !is_used && !keeps_unused {
                 continue;
             }
-            let is_output =
-                is_used && class == RegisterClass::UnorderedAccess && stated.index < targets;
+            let is_output = class == RegisterClass::UnorderedAccess
+                && claim.used.iter().any(|&(_, step)| stated.index.saturating_add(step) < targets);
             require!(
                 !is_output,
                 stated.at,

@@ -161,8 +161,9 @@ impl Lower<'_> {
             let has_objects = self.types.content(ty).has_objects;
             let offset =
                 if has_numbers(id) || !has_objects { self.stated_offset(id)? } else { None };
-            let states_register = self.reservations_of(id).iter().any(|it| it.applies)
-                && self.program[id].buffer.is_none();
+            let states_register =
+                self.reservations_of(id).iter().any(|it| it.applies && !it.names_another_stage)
+                    && self.program[id].buffer.is_none();
             match offset {
                 Some(offset) if has_numbers(id) => {
                     stated.push(id);

@@ -2,6 +2,7 @@
 
 use super::Lower;
 use super::live::LiveConstants;
+use super::place::{Place, Root};
 use super::resource::Origin;
 use super::taken::Taken;
 use super::uniform::Reading;
@@ -90,5 +91,29 @@ impl Lower<'_> {
             Uninitialized,
             "a variable is used without having been completely initialized"
         )
+    }
+
+    /// Refuses a load from group-shared memory that nothing stores to. An atomic function is no
+    /// such store, as it needs a value to start from.
+    pub(super) fn check_shared_is_stored(&self) -> Result<()> {
+        let module = &self.b.module;
+        let mut is_loaded = vec![false; module.objects.len()];
+        let mut is_stored = is_loaded.clone();
+        for inst in module.main.insts() {
+            match inst.op {
+                Op::Load => is_loaded[inst.object()] = true,
+                Op::Store => is_stored[inst.object()] = true,
+                _ => {}
+            }
+        }
+        let is_unwritten = |place: &Place| match place.root {
+            Root::Memory(object) => is_loaded[object] && !is_stored[object],
+            _ => false,
+        };
+        let unwritten = self.t.shared.iter().filter(|(_, place)| is_unwritten(place));
+        let Some(&id) = unwritten.map(|(id, _)| id).min() else { return Ok(()) };
+        let variable = &self.program[id];
+        let name = self.name(variable.name);
+        fail!(variable.at, UninitializedMemory, "'{name}' is read, and nothing gives it a value")
     }
 }

@@ -185,11 +185,19 @@ impl Lower<'_> {
                     self.define(id, &parts)?;
                 }
                 Storage::Static if self.is_fixed(id) => {}
-                Storage::Static if variable.initializer.is_some() => self.declare(id)?,
-                Storage::Static | Storage::Shared
-                    if variable.storage == Storage::Static
-                        || !self.profile.stage.has_thread_groups() =>
-                {
+                Storage::Shared if self.profile.stage.has_thread_groups() => {
+                    // Every thread stores the value.
+                    if let Some(value) = variable.initializer.filter(|_| !self.is_fixed(id)) {
+                        let parts = self.expression(value)?;
+                        let place = self.variable(id)?;
+                        self.store(place, &parts)?;
+                    }
+                }
+                // In the other stages, `groupshared` is no more than `static`.
+                Storage::Static | Storage::Shared if variable.initializer.is_some() => {
+                    self.declare(id)?;
+                }
+                Storage::Static | Storage::Shared => {
                     let zeros = self.load(Place::new(Root::Nowhere, variable.ty, None))?;
                     self.define(id, &zeros)?;
                 }

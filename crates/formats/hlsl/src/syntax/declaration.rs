@@ -41,10 +41,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn member_declaration(&mut self) -> Result<()> {
-        self.push_declaration(|parser| match parser.symbol() {
-            Symbol::TYPEDEF => parser.typedef(),
-            _ => parser.function_or_variables(),
-        })
+        self.push_declaration(Self::function_or_variables)
     }
 
     fn function_or_variables(&mut self) -> Result<Declaration> {

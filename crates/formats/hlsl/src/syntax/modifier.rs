@@ -43,6 +43,8 @@ impl Modifiers {
     pub const RANGE: Self = Self::UNORM.union(Self::SNORM);
     /// Those that are part of a type.
     pub const OF_TYPE: Self = Self::MATRIX_ORDER.union(Self::RANGE).union(Self::CONST);
+    /// Those that a cast or a `typedef` can have.
+    pub const OF_ALIAS: Self = Self::OF_TYPE.union(Self::PRECISE).union(Self::VOLATILE);
     pub const INTERPOLATION: Self = Self::LINEAR
         .union(Self::CENTROID)
         .union(Self::NOINTERPOLATION)

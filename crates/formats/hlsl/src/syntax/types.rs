@@ -41,6 +41,10 @@ impl Parser<'_> {
             if all.intersects(next) {
                 self.faults.note(fault!(self.at(), DuplicateUsage, "duplicate usages specified"));
             }
+            if all.intersects(Modifiers::RANGE) {
+                // To FXC, `unorm` and `snorm` are the start of the type's name.
+                self.faults.note(self.unexpected());
+            }
             all |= next;
             self.advance();
         }

@@ -336,6 +336,7 @@ impl Lower<'_> {
             wires: wires.iter().map(resolve).collect(),
             stream: *stream,
         }));
+        let is_level_9 = matches!(self.profile.variant, dxshift_interface::Variant::Level9(_));
         let interface = &mut self.b.module.interface;
         let count = |side, value| {
             interface.signature(side).iter().filter(|it| it.system_value == Some(value)).count()
@@ -347,7 +348,7 @@ impl Lower<'_> {
                 GeometryParameter,
                 "the entry point needs an input primitive"
             ),
-            Stage::Vertex if interface.model.major < 4 => require!(
+            Stage::Vertex if interface.model.major < 4 || is_level_9 => require!(
                 count(Side::Output, SystemValue::Position) == 1,
                 self.at,
                 UnwrittenPosition,

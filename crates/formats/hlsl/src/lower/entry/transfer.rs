@@ -5,7 +5,7 @@ use crate::fault::{Result, fault, require};
 use crate::lower::Lower;
 use crate::lower::signature::Wiring;
 use crate::types::Base;
-use dxshift_interface::SystemValue;
+use dxshift_interface::{Stage, SystemValue, Variant};
 use dxshift_ir::{Inst, Lane, Op, Scalar, Value, VaryingId};
 
 impl Lower<'_> {
@@ -110,6 +110,31 @@ impl Lower<'_> {
         Ok(())
     }
 
+    fn require_written(&self, parts: &[Lane]) -> Result<()> {
+        require!(
+            !parts.contains(&Lane::UNDEFINED),
+            self.at,
+            Uninitialized,
+            "a variable is used without having been completely initialized"
+        );
+        Ok(())
+    }
+
+    /// Direct3D 9 profiles need all of an entry point's result, and level 9 all of a pixel's.
+    pub(super) fn check_result(&self, parts: &[Lane]) -> Result<()> {
+        if self.is_legacy() {
+            return self.require_written(parts);
+        }
+        let is_level_9 = matches!(self.profile.variant, Variant::Level9(_));
+        require!(
+            !(is_level_9 && self.profile.stage == Stage::Pixel && parts.contains(&Lane::UNDEFINED)),
+            self.at,
+            UnwrittenParameter,
+            "the entry point's return value is not completely initialized"
+        );
+        Ok(())
+    }
+
     /// Carries out `[clipplanes]`.
     pub(super) fn store_clip_distances(
         &mut self,
@@ -151,7 +176,10 @@ impl Lower<'_> {
     ) -> Result<()> {
         let wiring = self.wiring_of(stream)?;
         let Wiring { wires, stream } = self.t.wirings[wiring as usize].clone();
-        vertex.map(|parts| self.store_outputs(&wires, parts)).transpose()?;
+        if let Some(parts) = vertex {
+            self.require_written(parts)?;
+            self.store_outputs(&wires, parts)?;
+        }
         self.b.emit(
             Inst::new(
                 if vertex.is_some() { Op::EmitVertex } else { Op::EndPrimitive },

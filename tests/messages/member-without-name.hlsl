@@ -1,0 +1,3 @@
+// -T ps_5_0
+struct S { float4 a; float; };
+float4 main() : SV_Target { return 0; }

@@ -1,0 +1,3 @@
+// -T ps_5_0
+unorm const float a;
+float4 main() : SV_Target { return a; }

@@ -1,0 +1,2 @@
+// -T ps_5_0
+static float4 main() : SV_Target { return 0; }
