@@ -250,6 +250,8 @@ fn precise_reaches_only_what_it_depends_on() {
             precise float4 x = a * b + c; p = x; q = a * a + b; }",
         "void main(out float4 p : SV_Position, out float4 q : Q) {
             precise float4 x = 0; x.yzw = (a * b + c).xyz; p = x; q = a * a + b; }",
+        "void main(out float4 p : SV_Position, out float4 q : Q) {
+            p = (precise float4)(a * b + c); q = a * a + b; }",
         "void main(out precise float4 p : SV_Position, out float4 q : Q) {
             p = a * b + c; q = a * a + b; }",
         "void main(out float4 p : SV_Position, out float4 q : Q) { p = exactly(a); q = a * a + b; }",

@@ -92,10 +92,13 @@ impl Liveness {
             if instruction.traits.contains(Traits::APART)
                 && let Home::Temp(temp) = instruction.destination.home
             {
-                // Taking all lanes while the sources are read keeps those out of the register.
+                // Taking all lanes while the sources are read keeps those out of the register. A
+                // lane that an earlier instruction has filled is taken already.
                 let span = Span { start: time, end: time + 1, content: CHANGING };
-                for spans in &mut self.spans[Cell::new(temp, 0).index()..][..4] {
-                    spans.push(span);
+                for cell in (0..4).map(|lane| Cell::new(temp, lane)) {
+                    if self.states[cell.index()].end == 0 {
+                        self.spans[cell.index()].push(span);
+                    }
                 }
             }
             code.for_each_read(instruction, |cell| self.revive(cell, time + 1));
@@ -104,6 +107,7 @@ impl Liveness {
         // The walk found them last to first.
         for spans in self.spans.iter_mut().filter(|spans| spans.len() > 1) {
             spans.reverse();
+            debug_assert!(spans.is_sorted_by(|earlier, later| earlier.end <= later.start));
         }
         Ok(())
     }

@@ -57,6 +57,7 @@ codes! {
     VolatileGlobal 3008;
     ForbiddenInitializer 3009;
     MemberModifier 3010;
+    ExternFunction 3006;
     NotLiteral 3011;
     MissingInitializer 3012;
     DuplicateParameter 3036;

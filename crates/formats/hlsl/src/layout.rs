@@ -104,9 +104,19 @@ impl Types {
         packing: Packing,
     ) -> u32 {
         let starts_row = packing == Packing::Rows
-            && previous
-                .is_some_and(|previous| self.ends_reduced(previous) != self.ends_reduced(ty));
+            && previous.is_some_and(|previous| {
+                self.ends_reduced(previous) != self.ends_reduced(ty) || self.ends_row(previous)
+            });
         self.align(round_up(offset, if starts_row { ROW } else { 1 }), ty, packing)
+    }
+
+    /// Whether a struct ends with members that take no room, and that have begun a new row.
+    fn ends_row(&self, ty: Type) -> bool {
+        let ty = self.innermost(ty).0;
+        self.structure(ty).and_then(|it| it.fields.last()).is_some_and(|last| {
+            last.offsets[Packing::Rows as usize] > self.size(ty, Packing::Rows)
+                || self.ends_row(last.ty)
+        })
     }
 
     /// Whether the last number of a type has minimum precision.

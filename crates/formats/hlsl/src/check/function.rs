@@ -19,8 +19,7 @@ const OF_FUNCTIONS: Modifiers = Modifiers::OF_TYPE
     .union(Modifiers::PRECISE)
     .union(Modifiers::SHARED)
     .union(Modifiers::GROUPSHARED)
-    .union(Modifiers::VOLATILE)
-    .union(Modifiers::EXTERN);
+    .union(Modifiers::VOLATILE);
 
 const NOT_OF_PARAMETERS: Modifiers = Modifiers::STATIC
     .union(Modifiers::EXTERN)
@@ -68,6 +67,7 @@ impl Checker<'_> {
         let parameters = self.parameters(&self.syntax[stated.parameters]);
         let Specified { ty: result, modifiers, .. } = result?;
         let parameters = parameters?;
+        allow_only(modifiers, !Modifiers::EXTERN, at, Code::ExternFunction, "functions")?;
         allow_only(modifiers, OF_FUNCTIONS, at, Code::ForbiddenModifier, "functions")?;
         require!(
             !modifiers.contains(Modifiers::STATIC | Modifiers::EXPORT),
@@ -107,6 +107,9 @@ impl Checker<'_> {
             Some(Meaning::Function(earlier)) => Some(earlier),
             Some(_) if owner.is_none() => {
                 fail!(at, Redefinition, "redefinition of '{}'", self.name(name))
+            }
+            _ if self.is_reserved(name) => {
+                fail!(at, Redefinition, "'{}' is already defined as a type", self.name(name))
             }
             _ => None,
         };

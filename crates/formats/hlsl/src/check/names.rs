@@ -121,13 +121,18 @@ impl Checker<'_> {
     /// Declares a name that the current scope must not have yet.
     pub(super) fn declare(&mut self, name: Name, meaning: Meaning) -> Result<()> {
         let text = self.name(name.symbol);
-        let is_built_in = self.names.scopes.depth() == 0
-            && self.built_in_meaning(name.symbol).is_some()
-            && built_in::exact(text, self.dialect).is_some();
-        let is_new = !is_built_in && self.own_meaning(name.symbol).is_none();
+        let is_new = !self.is_reserved(name.symbol) && self.own_meaning(name.symbol).is_none();
         require!(is_new, name.at, Redefinition, "redefinition of '{text}'");
         self.names.scopes.declare(name.symbol, meaning);
         Ok(())
+    }
+
+    /// Whether a built-in type has this name, which only an inner scope can hide.
+    #[inline]
+    pub(super) fn is_reserved(&mut self, name: Symbol) -> bool {
+        self.names.scopes.depth() == 0
+            && self.built_in_meaning(name).is_some()
+            && built_in::exact(self.name(name), self.dialect).is_some()
     }
 
     /// Takes the place of a declaration that has an error. A built-in type keeps its name.

@@ -7,7 +7,7 @@ use crate::code::Code;
 use crate::fault::{At, Result, fail, fault, require};
 use crate::object::Role;
 use crate::symbol::Symbol;
-use crate::syntax::{Declarator, Id, List, Modifiers, Name, TypeSpecifier};
+use crate::syntax::{Declarator, Id, List, Modifiers, Name, TypeName, TypeSpecifier};
 use crate::tree::{Action, Node, Storage, Variable, VariableId};
 use crate::types::{Base, Type};
 
@@ -57,7 +57,7 @@ impl Checker<'_> {
         let declarators = &self.syntax[declarators];
         let specified = self.full_type(ty);
         let Some(first) = declarators.first() else {
-            return self.lone_struct(specified?, self.syntax[ty].span.end);
+            return self.lone_struct(specified?, &self.syntax[ty]);
         };
         let stored = specified.and_then(|stated| {
             let specified = Specified { modifiers: stated.modifiers | further, ..stated };
@@ -84,9 +84,18 @@ impl Checker<'_> {
     }
 
     /// A struct with no variable after it.
-    fn lone_struct(&self, Specified { ty, modifiers, .. }: Specified, end: At) -> Result<()> {
+    fn lone_struct(
+        &self,
+        Specified { ty, modifiers, .. }: Specified,
+        stated: &TypeSpecifier,
+    ) -> Result<()> {
+        let is_definition = matches!(stated.name, TypeName::Definition(_));
         let is_named = self.program.types.structure(ty).is_some_and(|it| it.name != Symbol::NONE);
-        if is_named && modifiers.is_empty() { Ok(()) } else { Err(self.unexpected(end)) }
+        if is_definition && is_named && modifiers.is_empty() {
+            Ok(())
+        } else {
+            Err(self.unexpected(stated.span.end))
+        }
     }
 
     /// A variable whose type is not known. Its value may have errors of its own.

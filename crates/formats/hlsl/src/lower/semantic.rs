@@ -134,7 +134,8 @@ impl Lower<'_> {
             (Stage::Vertex, Side::Output, "FOG", 0)
             | (Stage::Vertex, Side::Output, "COLOR", 0 | 1) => Some(None),
             (Stage::Vertex, Side::Output, "TEXCOORD", 0..8) => Some(None),
-            (Stage::Vertex, ..) => (is_usage && (is_third || side == Side::Input)).then_some(None),
+            (Stage::Vertex, Side::Output, ..) => (is_usage && is_third).then_some(None),
+            (Stage::Vertex, ..) => Some(None),
             (_, Side::Output, "COLOR", 0..4) => {
                 (index == 0 || self.model() >= 20).then_some(Some(SystemValue::Target))
             }
@@ -162,15 +163,15 @@ impl Lower<'_> {
         })
     }
 
-    /// Whether a Direct3D 9 pixel shader can read an input. It may declare any.
+    /// Whether a Direct3D 9 shader can read an input. It may declare any.
     pub(super) fn is_readable(&self, varying: &Varying) -> bool {
-        match (varying.semantic.as_str(), varying.index) {
+        let name = varying.semantic.as_str();
+        let is_usage = USAGES.contains(&name) && varying.index < 16;
+        match (name, varying.index) {
+            _ if self.profile.stage == Stage::Vertex => is_usage,
             ("COLOR", 0 | 1) | ("TEXCOORD", 0..8) => true,
             ("POSITION", 0) => false,
-            (name, index) => {
-                self.model() >= 30
-                    && (varying.system_value.is_some() || USAGES.contains(&name) && index < 16)
-            }
+            _ => self.model() >= 30 && (varying.system_value.is_some() || is_usage),
         }
     }
 }

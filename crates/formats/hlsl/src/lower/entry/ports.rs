@@ -449,10 +449,7 @@ impl Lower<'_> {
                 if varying.system_value == Some(SystemValue::SampleIndex) {
                     varying.interpolation = Interpolation::Undefined;
                 }
-            } else if self.is_legacy()
-                && self.profile.stage == Stage::Pixel
-                && !self.is_readable(&element.varying)
-            {
+            } else if self.is_legacy() && !self.is_readable(&element.varying) {
                 fail!(
                     element.at,
                     InvalidSemantic,
