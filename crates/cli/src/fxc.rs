@@ -99,7 +99,8 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, Fault> {
     }
     command.options.hlsl.includer = command.options.hlsl.includer.map(crate::options::protecting);
     if let Some(path) = &command.template {
-        let template = dxshift::reflect(&files::read(path.as_ref())?, &Default::default())?;
+        let template = dxshift::reflect(&files::read(path.as_ref())?, &Default::default())
+            .map_err(|error| Fault::Other(format!("{path}: {error}")))?;
         let views = template.interface.resources.iter().filter(|resource| resource.is_writable());
         command.options.hlsl.view_registers =
             views.map(|view| (view.name.to_string(), view.register.index)).collect();
@@ -166,7 +167,11 @@ fn carry_out(command: &Command) -> Result<Vec<Diagnostic>, Fault> {
         {
             return Err(Fault::Other("HLSL needs a profile, such as /T ps_5_0".into()));
         }
-        Task::Compile if !is_loaded => dxshift::translate(&input, command.format(), options)?,
+        Task::Compile if !is_loaded => dxshift::translate(&input, command.format(), options)
+            .map_err(|error| match error.diagnostics() {
+                [] => Fault::Other(format!("{path}: {error}")),
+                _ => Fault::Shader(error),
+            })?,
         _ => {
             let mut output = Output::default();
             output.bytes = dxshift::bytecode(&input, None)?.into_owned();
@@ -294,9 +299,13 @@ fn write_all(command: &Command, input: &str, output: &Output) -> Result<(), Faul
     let is_quiet = command.is_quiet
         || command.task == Task::Preprocess
         || products.iter().any(|product| product.path == "-");
-    // Nothing is written if any of them would replace an input.
-    for product in &products {
-        crate::ledger::check(product.path.as_ref())?;
+    // Nothing is written if any of them would replace an input, or another of them.
+    for (index, Product { path, .. }) in products.iter().enumerate() {
+        crate::ledger::check(path.as_ref())?;
+        let is_file = *path != "-" && !path.starts_with("/dev/");
+        if is_file && products[..index].iter().any(|earlier| earlier.path == *path) {
+            return Err(Fault::Other(format!("{path}: another output of this call has that name")));
+        }
     }
     for Product { path, kind, content } in products {
         files::write(path.as_ref(), &content)?;

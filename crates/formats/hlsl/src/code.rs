@@ -111,6 +111,7 @@ codes! {
     NoSuchMember 3018;
     TypeMismatch 3020;
     NotNumeric 3022;
+    NarrowDivision 3706;
     NotWritable 3025;
     AmbiguousCall 3067;
     NotInteger 3082;

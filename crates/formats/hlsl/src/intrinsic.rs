@@ -173,7 +173,6 @@ static INTRINSICS: &[Intrinsic] = intrinsics! {
     "ddy_coarse"  50 Float, (Same) Same,                    Whole(system::derivative);
     "ddx_fine"    50 Float, (Same) Same,                    Whole(system::derivative);
     "ddy_fine"    50 Float, (Same) Same,                    Whole(system::derivative);
-    "EvaluateAttributeAtCentroid"   50 Number, (Same) Same, Whole(system::evaluate);
     "EvaluateAttributeCentroid"     50 Number, (Same) Same, Whole(system::evaluate);
     "EvaluateAttributeAtSample"     50 Number, (Same, Fixed(Base::Uint, 1)) Same, Whole(system::evaluate);
     "EvaluateAttributeSnapped"      50 Number, (Same, Fixed(Base::Int, 2)) Same, Whole(system::evaluate);
@@ -251,5 +250,12 @@ impl Intrinsic {
     pub fn named(name: &str) -> Option<&'static [Self]> {
         Some(crate::method::rows_named(INTRINSICS, name, |intrinsic| intrinsic.name))
             .filter(|rows| !rows.is_empty())
+    }
+}
+
+impl Intrinsic {
+    /// Whether its arguments alone do not decide its result.
+    pub fn asks_the_device(&self) -> bool {
+        self.name.starts_with("GetRenderTarget") || self.name == "CheckAccessFullyMapped"
     }
 }

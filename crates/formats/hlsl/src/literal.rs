@@ -48,8 +48,7 @@ fn float(text: &str) -> Option<(Base, u64)> {
         "1.#IND" | "1.#QNAN" => f64::NAN,
         _ => digits.parse().ok()?,
     };
-    let is_single = matches!(base, Base::Float | Base::Half);
-    Some((base, if is_single { f64::from(value as f32) } else { value }.to_bits()))
+    Some((base, value.to_bits()))
 }
 
 /// The text between the quotes, with its escapes resolved.

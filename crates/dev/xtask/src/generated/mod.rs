@@ -18,6 +18,7 @@ use crate::tally::Tally;
 use anyhow::{Context, Result, bail};
 use dice::Dice;
 use dxshift::hlsl::{Command, split_arguments};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 /// So many programs go to FXC at once.
@@ -108,10 +109,25 @@ fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<Option<&'s
             Kind::Values | Kind::Places | Kind::Macros => {
                 values::compare(source, &theirs, &ours.bytes)
             }
-            Kind::Profiles => profiles::compare(&theirs, &ours.bytes),
+            Kind::Profiles => {
+                let outcome = profiles::compare(&theirs, &ours.bytes);
+                if outcome.is_err()
+                    && profiles::compare(&profiles::plain_code(source)?, &ours.bytes).is_ok()
+                {
+                    return Ok(Some("FXC's result differs from its own with /Od"));
+                }
+                outcome
+            }
             Kind::Mutations => Ok(()),
         }
         .map(|()| None),
+    }
+}
+
+fn tally_of(subject: impl Display, outcome: Result<Option<&str>>) -> Tally {
+    match outcome {
+        Ok(Some(reason)) => Tally::skip(subject, reason),
+        outcome => Tally::of(subject, outcome.map(drop)),
     }
 }
 
@@ -133,11 +149,7 @@ pub fn run(arguments: &Arguments) -> Result<Tally> {
                 std::fs::create_dir_all(folder)?;
                 std::fs::write(folder.join(format!("{seed}.hlsl")), source)?;
             }
-            let subject = format!("seed {seed}");
-            tally += match outcome {
-                Ok(Some(reason)) => Tally::skip(subject, reason),
-                outcome => Tally::of(subject, outcome.map(drop)),
-            };
+            tally += tally_of(format!("seed {seed}"), outcome);
         }
     }
     println!("FXC accepts {accepted} of {count}");
@@ -161,7 +173,7 @@ pub fn check_folder(folder: &Path) -> Result<Tally> {
             Kind::Signatures
         };
         let outcome = theirs.and_then(|theirs| check(kind, source, Ok(theirs)));
-        tally += Tally::of(path.display(), outcome.map(drop));
+        tally += tally_of(path.display(), outcome);
     }
     Ok(tally)
 }

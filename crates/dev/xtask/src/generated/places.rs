@@ -108,10 +108,10 @@ fn statement(dice: &mut Dice) -> String {
         4,
         &["if (given[1]) ", "if (given[0]) ", "[loop] for (int n = 0; n < given[2]; n++) "],
     );
-    // FXC miscompiles a whole copy to group-shared memory in a branch.
+    // FXC miscompiles a whole copy to group-shared memory in a branch or a loop.
     let is_shared_copy =
         ["change(shared_one", "shared_one ="].iter().any(|it| action.starts_with(it));
-    let around = if is_shared_copy && around.starts_with("if") { "" } else { around };
+    let around = if is_shared_copy { "" } else { around };
     format!("{{ {around}{action}; }}\n")
 }
 

@@ -32,6 +32,31 @@ pub const ENTRY: &str = "float4 main(float4 v : TEXCOORD)";
 /// No sum or product of these lies so near a whole number that rounding could decide a result.
 const INPUTS: [[f32; 4]; 2] = [[0.3125, -1.75, 2.625, 0.0], [-0.4375, 1.0, -3.25, 5.5]];
 
+const LEAVES: [&str; 10] = [
+    "v",
+    "v.wzyx",
+    "v.yyxz",
+    "v.zzzz",
+    "float4(1, -2, 0.75, 3)",
+    "(float4)2",
+    "r",
+    "r.ywxx",
+    "s",
+    "s.zxyw",
+];
+
+/// Steps whose results are not exact, so that they come last. Each reads values that stay live.
+const ENDINGS: [&str; 8] = [
+    "r += sin(s) + s;",
+    "sincos(r.y, s.w, s.x); r += s;",
+    "r.xyz += cross(s.xyz, r.wzy);",
+    "r.zwx += normalize(abs(s.ywz) + 1);",
+    "r += mul(s, float4x4(r, v, s.yxwz, v.zzxy));",
+    "r += pow(abs(s) + 1, 0.5) + s;",
+    "r.yx += rsqrt(abs(s.xw) + 1) * s.zz;",
+    "r += s;",
+];
+
 const UNARY: [&str; 11] = [
     "abs",
     "saturate",
@@ -48,9 +73,7 @@ const UNARY: [&str; 11] = [
 
 fn expression(dice: &mut Dice, depth: u32) -> String {
     if depth == 0 {
-        return dice
-            .pick(&["v", "v.wzyx", "v.yyxz", "v.zzzz", "float4(1, -2, 0.75, 3)", "(float4)2", "r"])
-            .into();
+        return dice.pick(&LEAVES).into();
     }
     let [a, b, c] = std::array::from_fn(|_| {
         let inner = dice.roll(0..=depth - 1);
@@ -59,11 +82,7 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
     match dice.roll(1..=9) {
         1 | 2 => format!("({a} {} {b})", dice.pick(&["+", "-", "*"])),
         3 => format!("(float4)({a} {} {b})", dice.pick(&["<", ">=", "==", "!=", "&&", "||"])),
-        4 => {
-            // With a constant condition, FXC may mix up the lanes of the two sides.
-            let condition = if a.contains('v') { &a } else { "v" };
-            format!("({condition} > 0.25 ? {b} : {c})")
-        }
+        4 => format!("({a} > 0.25 ? {b} : {c})"),
         5 | 6 => format!("{}({a})", dice.pick(&UNARY)),
         7 => format!("(float4){}({a}, {b})", dice.pick(&["min", "max", "step", "dot"])),
         8 => format!(
@@ -75,19 +94,31 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
     }
 }
 
-pub fn program(dice: &mut Dice) -> String {
-    let profile = dice.pick(&PROFILES);
+fn statement(dice: &mut Dice) -> String {
     let first = expression(dice, 1);
     let second = expression(dice, 2);
-    let statement = match dice.roll(1..=4) {
-        1 => format!("if (v.x > 0) r = {second}; else r.xy += 1;"),
-        2 => format!("for (int i = 0; i < 2; i++) r.zw += i * {first}.xy;"),
-        _ => format!("r = {second};"),
-    };
+    let target = dice.pick(&["r", "s"]);
+    match dice.roll(1..=5) {
+        1 => format!("if (v.x > 0) {target} = {second}; else r.xy += 1;"),
+        2 => format!("for (int i = 0; i < 2; i++) {target}.zw += i * {first}.xy;"),
+        3 => format!("{target}.{} = ({second}).xyz;", dice.pick(&["xyz", "wxy", "zyw"])),
+        _ => format!("{target} = {second};"),
+    }
+}
+
+pub fn program(dice: &mut Dice) -> String {
+    let profile = dice.pick(&PROFILES);
     let output = if profile.starts_with("ps") { "SV_Target" } else { "SV_Position" };
-    format!(
-        "// /T {profile}\n{ENTRY} : {output} {{\nfloat4 r = v;\nr = {first};\n{statement}\nreturn r; }}\n"
-    )
+    let mut lines = vec![
+        format!("// /T {profile}\n{ENTRY} : {output} {{"),
+        "float4 r = v, s = v.ywzx;".to_owned(),
+        format!("{} = {};", dice.pick(&["r", "s"]), expression(dice, 1)),
+    ];
+    for _ in 0..dice.roll(1..=2) {
+        lines.push(statement(dice));
+    }
+    lines.push(dice.pick(&ENDINGS).to_owned());
+    lines.join("\n") + "\nreturn r; }\n"
 }
 
 fn result(code: &[u8], input: [f32; 4]) -> Result<[f32; 4]> {
@@ -104,6 +135,14 @@ fn result(code: &[u8], input: [f32; 4]) -> Result<[f32; 4]> {
     };
     let output = interface.outputs.iter().position(is_result).context("it has no output")?;
     Ok(machine.output(output, 0).map(f32::from_bits))
+}
+
+/// FXC's code for the same source in model 5, not optimized. It decides where FXC's optimizer is
+/// in doubt.
+pub fn plain_code(source: &str) -> Result<Vec<u8>> {
+    let stage = if source.contains("SV_Target") { "ps" } else { "vs" };
+    let source = format!("// /T {stage}_5_0 /Od\n{source}");
+    dxshift_runner::recompile_all(&[source])?.pop().context("FXC gave no result")?
 }
 
 pub fn compare(theirs: &[u8], ours: &[u8]) -> Result<()> {

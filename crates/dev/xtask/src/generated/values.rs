@@ -96,8 +96,8 @@ fn expression(dice: &mut Dice, depth: u32) -> String {
         4 => {
             let left = whole(dice, &a);
             match (dice.pick(&BITWISE), whole(dice, &b)) {
-                // FXC takes the result of some shifts by a negative constant for 0.
-                ("<<", count) if count.contains('-') => format!("({left} << 24)"),
+                // FXC takes the result of some shifts by a constant outside 0 to 31 for 0.
+                ("<<", count) if count.contains('-') || count == "34" => format!("({left} << 24)"),
                 (operator, right) => format!("({left} {operator} {right})"),
             }
         }

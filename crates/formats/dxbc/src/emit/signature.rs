@@ -22,7 +22,11 @@ pub(super) struct Signatures {
 }
 
 fn interpolation(varying: &Varying) -> Interpolation {
+    let is_idle_sample_index =
+        varying.system_value == Some(SystemValue::SampleIndex) && varying.used == 0;
     match varying.interpolation {
+        // A sample's number that nothing reads must not make the shader run for each sample.
+        Interpolation::Undefined if is_idle_sample_index => Interpolation::Undefined,
         _ if !varying.component.is_float() => Interpolation::Constant,
         mode if varying.system_value == Some(SystemValue::Position) => mode.without_perspective(),
         Interpolation::Undefined => Interpolation::Linear,
@@ -54,9 +58,9 @@ impl Signatures {
                     element.system_value = None;
                     element.semantic = Name::const_new("PSIZE");
                 }
+                element.interpolation = interpolation(element);
                 // Selection and the survey fill this in from the code that is left.
                 element.used = 0;
-                element.interpolation = interpolation(element);
                 let reading = match element.system_value {
                     Some(value) => Reading::of(stage, side, value),
                     None => Some(Reading::Plain),

@@ -1,6 +1,7 @@
 //! The signature tables, and the notes on a stage's state that follow them.
 
 use super::{Comment, line};
+use crate::names::SystemName;
 use crate::{File, Opcode, Program};
 use dxshift_container::{Container, signature};
 use dxshift_interface::{Domain, Interpolation, Result, Side, Stage, SystemValue, Varying};
@@ -10,7 +11,6 @@ pub(crate) const TITLES: [&str; 3] = ["Input", "Output", "Patch Constant"];
 
 pub(super) fn tables(out: &mut String, container: &Container, program: &Program) -> Result<()> {
     let domain = Domain::from_code(setting(program, Opcode::DclTessDomain));
-    let mut runs_per_sample = false;
     for side in [Side::Patch, Side::Input, Side::Output] {
         let title = TITLES[side as usize];
         let Some(part) = signature::find(container, side) else { continue };
@@ -31,17 +31,17 @@ pub(super) fn tables(out: &mut String, container: &Container, program: &Program)
         if side != Side::Output {
             line!(out, "//");
         }
-        runs_per_sample |=
-            elements.iter().any(|element| element.system_value == Some(SystemValue::SampleIndex));
     }
     // FXC takes the notes below from the statistics, so a stripped file has none.
     if container.find(&[b"STAT"]).is_none() {
         return Ok(());
     }
-    runs_per_sample |= program.instructions.iter().any(|instruction| {
-        instruction.opcode.declares_interpolation()
-            && Interpolation::from_code(instruction.declared_mode())
-                .is_some_and(Interpolation::is_per_sample)
+    let runs_per_sample = program.instructions.iter().any(|instruction| {
+        let opcode = instruction.opcode;
+        let mode = Interpolation::from_code(instruction.declared_mode());
+        let name = || SystemName::from_code(program.word(instruction, 0));
+        opcode.declares_interpolation() && mode.is_some_and(Interpolation::is_per_sample)
+            || opcode.declares_system_value() && name() == Some(SystemName::SampleIndex)
     });
     if runs_per_sample && program.stage == Stage::Pixel {
         line!(out, "// Pixel Shader runs at sample frequency\n//");

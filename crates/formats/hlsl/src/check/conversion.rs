@@ -6,10 +6,27 @@ use crate::object::Role;
 use crate::tree::{ExpressionId, Node};
 use crate::types::{Base, Form, Numeric, Type};
 
+/// From here on, a float has no fraction.
+const WHOLE_FLOATS: f64 = 8_388_608.0;
+
+/// A constant keeps all the bits of a double, but FXC rounds it to a float before it becomes an
+/// integer or a real double. So `(int)(0.6 / 0.2)` is 3.
+pub(crate) fn float_to_convert(number: f64, from: Base, to: Base) -> f64 {
+    let is_rounded = to == Base::Double || to.is_integer() && number.abs() < WHOLE_FLOATS;
+    if is_rounded && from.is_float() && from != Base::Double {
+        (number as f32).into()
+    } else {
+        number
+    }
+}
+
 /// A literal's bits as a literal of another type holds them.
 pub(crate) fn convert_literal(bits: u64, from: Base, to: Base) -> u64 {
     let (float, integer) = match from {
-        _ if from.is_float() => (f64::from_bits(bits), f64::from_bits(bits) as i64),
+        _ if from.is_float() => {
+            let float = float_to_convert(f64::from_bits(bits), from, to);
+            (float, float as i64)
+        }
         // What literals have computed beyond 32 bits is the lowest integer.
         Base::LiteralInt if i32::try_from(bits as i64).is_err() && to != from => {
             (i32::MIN.into(), i32::MIN.into())
@@ -19,8 +36,7 @@ pub(crate) fn convert_literal(bits: u64, from: Base, to: Base) -> u64 {
     match to {
         Base::Bool => (float != 0.0).into(),
         Base::LiteralInt => integer as u64,
-        Base::LiteralFloat | Base::Double => float.to_bits(),
-        _ if to.is_float() => f64::from(float as f32).to_bits(),
+        _ if to.is_float() => float.to_bits(),
         _ if to.is_unsigned() && from.is_float() => (float as u32).into(),
         _ if to.is_unsigned() => (integer as u32).into(),
         _ if from.is_float() => i64::from(float as i32) as u64,

@@ -23,7 +23,7 @@ mod structure;
 mod types;
 mod variable;
 
-pub(crate) use conversion::convert_literal;
+pub(crate) use conversion::{convert_literal, float_to_convert};
 pub(crate) use names::Names;
 pub(crate) use state::Stated;
 
@@ -228,9 +228,11 @@ impl<'a> Checker<'a> {
         let writes = self.any_writes(&self.operands[mark..]);
         let node = node(List::of(&self.operands[mark..], &mut self.program.operands));
         self.operands.truncate(mark);
-        let is_constant = has_constant_operands
-            && matches!(node, Node::Construct(_) | Node::Intrinsic(..))
-            && ty != Type::Void;
+        let is_pure = match node {
+            Node::Intrinsic(intrinsic, _) => !intrinsic.asks_the_device(),
+            _ => matches!(node, Node::Construct(_)),
+        };
+        let is_constant = has_constant_operands && is_pure && ty != Type::Void;
         self.program.add(Expression { node, ty, at, is_constant, writes })
     }
 

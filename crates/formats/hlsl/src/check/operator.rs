@@ -44,7 +44,7 @@ impl Operator {
     }
 }
 
-/// FXC computes with literals in 64 bits, and rounds the result if it has a type.
+/// FXC computes with literals in 64 bits, and wraps an integer if it has a type.
 fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
     let (op, _, swaps) = operator.op(base);
     let operand = match base {
@@ -61,7 +61,6 @@ fn fold(operator: Operator, base: Base, a: u64, b: u64) -> u64 {
     );
     match result {
         Scalar::I32 => convert_literal(bits, base.concrete(), base.concrete()),
-        Scalar::F64 => convert_literal(bits, base, base),
         _ => bits,
     }
 }
@@ -110,6 +109,13 @@ impl Checker<'_> {
             _ if operator.is_shift() && a.base == Base::Bool => Base::Int,
             _ if operator.is_shift() => a.base.concrete(),
             (_, Base::Bool) => Base::Int,
+            (Operator::Divide | Operator::Remainder, Base::Min16Int | Base::Min12Int) => {
+                fail!(
+                    at,
+                    NarrowDivision,
+                    "signed integers of minimum precision cannot be divided; cast to int"
+                )
+            }
             (Operator::Remainder, Base::Double) => {
                 fail!(
                     at,
@@ -122,12 +128,10 @@ impl Checker<'_> {
         Ok(common.with_base(base))
     }
 
+    /// FXC lets most constants pass without a word.
     fn may_be_negative(&self, value: ExpressionId) -> bool {
-        let base = self.ty(value).numeric().map(|numeric| numeric.base);
-        match self.program[value].node {
-            Node::Literal(bits) => bits.cast_signed() < 0,
-            _ => base == Some(Base::Int) && !self.program[value].is_constant,
-        }
+        let is_signed = self.ty(value).numeric().is_some_and(|numeric| numeric.base == Base::Int);
+        is_signed && !self.program[value].is_constant
     }
 
     pub(super) fn operate(
@@ -237,7 +241,9 @@ impl Checker<'_> {
                 values.with_base(values.base).into()
             }
             (first, second) => {
-                let is_same = self.program.types.same(first, second) && first != Type::Void;
+                // FXC chooses between no structs or arrays.
+                let is_same = self.program.types.same(first, second)
+                    && !matches!(first, Type::Void | Type::Struct(_) | Type::Array(_));
                 require!(
                     is_same && test.count() == 1,
                     at,

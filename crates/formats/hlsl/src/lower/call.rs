@@ -171,7 +171,7 @@ impl Lower<'_> {
         for (index, (&parameter, &argument)) in
             function.parameters.iter().zip(*expressions).enumerate()
         {
-            let source = sources[index];
+            let mut source = sources[index];
             if !self.is_output(parameter)
                 || copies[index].is_none() && self.can_work_in_place(parameter, source, sources)
             {
@@ -190,6 +190,9 @@ impl Lower<'_> {
                 UnwrittenParameter,
                 "the output parameter '{name}' is not completely initialized"
             );
+            if self.has_computed_index(argument) {
+                source = self.output_place(argument)?;
+            }
             self.store_output(source, argument, parts, self.program[parameter].ty)?;
         }
         Ok(result)
@@ -221,6 +224,21 @@ impl Lower<'_> {
             && all.iter().filter(|other| other.owner == source.owner).count() == 1
     }
 
+    /// FXC finds the place of an output after the call, and that of an `inout` before it too. That
+    /// can make a difference only with such an index.
+    fn has_computed_index(&self, mut argument: ExpressionId) -> bool {
+        loop {
+            argument = match self.program[argument].node {
+                Node::Index(_, index) if !self.program[index].is_constant => return true,
+                Node::Index(base, _)
+                | Node::Field(base, _)
+                | Node::Swizzle(base, _)
+                | Node::Convert(base) => base,
+                _ => return false,
+            };
+        }
+    }
+
     /// Where an argument is, or a copy of it if the call may change that.
     fn argument(
         &mut self,
@@ -229,7 +247,14 @@ impl Lower<'_> {
         is_object: bool,
     ) -> Result<Place> {
         if self.is_output(parameter) {
-            return self.output_place(argument);
+            let declared = &self.program[parameter];
+            if !self.has_computed_index(argument) {
+                return self.output_place(argument);
+            } else if !declared.modifiers.contains(Modifiers::IN) {
+                return Ok(Place::new(Root::Nowhere, declared.ty, None));
+            }
+            let place = self.output_place(argument)?;
+            return self.copy_of(place, parameter);
         }
         let is_changed = is_object && self.program[parameter].is_written;
         let place = self.place(argument, if is_changed { Access::Write } else { Access::Read })?;

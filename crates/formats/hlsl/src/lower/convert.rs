@@ -11,7 +11,7 @@ impl Lower<'_> {
         let scalar = self.scalar(base);
         let bits = match scalar {
             _ if base.is_float() => eval::from_float(scalar, f64::from_bits(bits)),
-            Scalar::F32 => eval::from_float(scalar, bits as i64 as f64),
+            Scalar::F32 | Scalar::F64 => eval::from_float(scalar, bits as i64 as f64),
             _ => bits,
         };
         Lane::new(self.b.constant(scalar, bits), 0)
@@ -38,7 +38,9 @@ impl Lower<'_> {
             }
             (Scalar::I32, Scalar::Bool) => return self.b.binary_bits(Op::INe, value, 0),
             (_, Scalar::Bool) => return self.is_not_zero(value),
-            (Scalar::F32, Scalar::F32) if from.is_float() && to.is_integer() => {
+            (Scalar::F32, Scalar::F32) | (Scalar::F64, Scalar::F64)
+                if from.is_float() && to.is_integer() =>
+            {
                 return self.b.unary(Op::Trunc, value);
             }
             (Scalar::I32, _) => {
@@ -78,7 +80,10 @@ impl Lower<'_> {
         self.b.binary_bits(Op::FNe, value, 0)
     }
 
-    fn convert_lanes(&mut self, lanes: Parts, from: Base, to: Numeric) -> Result<Parts> {
+    fn convert_lanes(&mut self, mut lanes: Parts, from: Base, to: Numeric) -> Result<Parts> {
+        if self.is_wide {
+            lanes = self.rounded_to_convert(lanes, from, to.base);
+        }
         if self.scalar(from) == self.scalar(to.base) && !(from.is_float() && to.base.is_integer()) {
             return Ok(lanes);
         }

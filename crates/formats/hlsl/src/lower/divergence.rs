@@ -42,7 +42,7 @@ fn parts_whole_groups(module: &Module, comparison: &Inst) -> bool {
 fn among_threads(module: &Module) -> Uniformity {
     use Op::*;
     let code = &module.main;
-    let ranges = Ranges { code, interface: &module.interface };
+    let ranges = Ranges::of_finished(code, &module.interface);
     let varies = |value: Value, inst: &Inst| match inst.op {
         LoadVarying => Varies::InLanes(thread_lanes(module, inst.varying())),
         ULt | UGe | SLt | SGe

@@ -24,6 +24,7 @@ impl Lower<'_> {
                 self.at = at;
                 self.variable(variable).and_then(|place| self.load(place))
             }
+            _ if self.changes_width(id) => self.in_other_width(id),
             _ => self.nested(|lower| lower.compound(id)),
         }
     }
@@ -53,10 +54,12 @@ impl Lower<'_> {
             Node::Negate(operand) | Node::Not(operand) => self.unary(id, operand),
             Node::Choose(condition, a, b) => self.choose(id, [condition, a, b]),
             Node::Assign(target, value) => {
+                // As in FXC, the indices on the left come before the value.
+                let place = self.place(target, Access::Write)?;
                 let parts = self.expression(value)?;
-                self.place(target, Access::Write)
-                    .and_then(|place| self.store(place, &parts))
-                    .map(|()| parts)
+                self.at = self.program[target].at;
+                self.store(place, &parts)?;
+                Ok(parts)
             }
             Node::Update { operator, target, value, gives_old } => {
                 self.update(id, operator, [target, value], gives_old).map(|(parts, _)| parts)
@@ -78,6 +81,9 @@ impl Lower<'_> {
             self.program[id].node
         {
             pending.push(std::mem::replace(&mut id, left));
+            if self.changes_width(id) {
+                break;
+            }
         }
         self.spend(pending.len())?;
         let mut parts = self.expression(id)?;
@@ -249,10 +255,10 @@ impl Lower<'_> {
         [target, value]: [ExpressionId; 2],
         gives_old: bool,
     ) -> Result<(Parts, Place)> {
+        let place = self.place(target, Access::Write)?;
         let other = self.expression(value)?;
         let working = self.numeric(value);
         let ty = self.program[id].ty;
-        let place = self.place(target, Access::Write)?;
         let old = self.load(place)?;
         self.locate(self.program[id].at, working.base);
         let own = self.convert(old.clone(), ty, working.into())?;

@@ -116,7 +116,7 @@ impl Lower<'_> {
         let mut rows = vec![0; self.t.resources.origins.len()];
         for inst in function.insts().iter().filter(|inst| inst.op == Op::LoadRow) {
             let known = &mut rows[function.resource_of(inst)];
-            let ranges = Ranges { code: function, interface: &self.b.module.interface };
+            let ranges = Ranges::of_finished(function, &self.b.module.interface);
             *known = ranges.count_up_to(inst.as_load_row().row).max(*known);
         }
         rows

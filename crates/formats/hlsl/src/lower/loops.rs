@@ -31,6 +31,8 @@ pub(super) struct Rolled {
     pub most: Option<u32>,
     /// Whether constants gave that number, and not the range of a computed limit.
     is_counted: bool,
+    /// Whether an `i` register counts it.
+    is_in_register: bool,
 }
 
 /// Where `break` and `continue` go.
@@ -196,6 +198,13 @@ impl Lower<'_> {
         if self.model() < 30 || !self.rolled.iter().all(may_stay) {
             self.unroll_enclosing(false);
         }
+        // Unrolling may find an end that the header does not show.
+        for rolled in &self.rolled {
+            let is_open = self.program[rolled.id].unrolling == Unrolling::Open;
+            if is_open && rolled.most.is_none() && !rolled.is_in_register {
+                self.t.marks.tried.insert(rolled.id);
+            }
+        }
     }
 
     /// Whether a loop ends only when a counter with a constant step meets a constant, so that it
@@ -231,6 +240,13 @@ impl Lower<'_> {
             Unrolling::Always(most) => return self.unroll(id, most, at),
             _ if has_no_loops || self.is_folding() || self.t.marks.unrolled.contains(&id) => {
                 return self.unroll(id, None, at);
+            }
+            _ if self.t.marks.tried.contains(&id) && !self.t.marks.endless.contains(&id) => {
+                let outcome = self.unroll(id, None, at);
+                if outcome.is_err() {
+                    self.t.marks.endless.insert(id);
+                }
+                return outcome;
             }
             Unrolling::Open if self.t.marks.varying.contains(&id) => {
                 self.warn(fault!(at, UnrolledForGradient, "gradient instruction used in a loop with varying iteration, attempting to unroll the loop"));
@@ -275,7 +291,12 @@ impl Lower<'_> {
         self.locate(at, Base::Int);
         self.t.loops.push((self.b.origin, id));
         self.frame.rolled_loops += 1;
-        self.rolled.push(Rolled { id, most: count, is_counted: count.is_some() });
+        self.rolled.push(Rolled {
+            id,
+            most: count,
+            is_counted: count.is_some(),
+            is_in_register: in_register.is_some(),
+        });
         let escapes = self.frame.escapes;
         let was_reachable = self.b.is_reachable();
         self.roll(id, in_register)?;
@@ -385,7 +406,7 @@ impl Lower<'_> {
                 match self.b.code().splat_bits(holds) {
                     Some(0) => break,
                     Some(_) => {}
-                    None if Ranges::of(self.b).never_holds(holds) => break,
+                    None if Ranges::of(self.b).ends_loop(holds) => break,
                     None => {
                         let ends = self.b.unary(Op::Not, holds);
                         self.exit_if(ends, exit);

@@ -240,11 +240,11 @@ pub(crate) fn log10(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<V
     Ok(lower.scale(logarithm, LOG10_2))
 }
 
-/// Direct3D 9 rounds a tie up, and so does FXC with a constant.
+/// Direct3D 9 rounds a tie up, and so does FXC in a constant expression.
 pub(crate) fn round(lower: &mut Lower, _: Base, [a, ..]: [Value; 4]) -> Result<Value> {
     if lower.model() >= 40 {
         let even = lower.b.unary(Op::RoundEven, a);
-        if !lower.b.code()[a].is_constant() {
+        if !lower.is_wide {
             return Ok(even);
         }
         // Adding a half could round by itself.

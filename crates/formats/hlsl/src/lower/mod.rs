@@ -39,6 +39,7 @@ mod uniform;
 mod usage;
 mod variable;
 mod warnings;
+mod wide;
 
 pub(crate) use call::Call;
 pub(crate) use entry::Entry;
@@ -79,6 +80,10 @@ struct Marks {
     /// Group-shared variables whose single lanes need addresses.
     by_lane: HashSet<VariableId>,
     unrolled: HashSet<LoopId>,
+    /// In Direct3D 9, loops with a gradient and no known count, which are unrolled if that works.
+    tried: HashSet<LoopId>,
+    /// Those for which it has not.
+    endless: HashSet<LoopId>,
     /// The texture accesses whose offsets have had a loop unrolled.
     offsets: HashSet<At>,
     /// Loops to unroll in those calls that give them a known count.
@@ -97,6 +102,8 @@ impl Marks {
             + self.members_in_memory.values().map(Vec::len).sum::<usize>()
             + self.by_lane.len()
             + self.unrolled.len()
+            + self.tried.len()
+            + self.endless.len()
             + self.counted.len()
             + self.varying.len()
             + self.long_branches.len()
@@ -124,6 +131,8 @@ pub(crate) struct Tables {
     joined: Vec<Place>,
     /// What variables hold after a `[branch]` that gave them a value on only one side.
     half_written: HashMap<Lane, VariableId>,
+    /// The constants that have been computed in doubles.
+    wide_places: HashMap<VariableId, Place>,
     /// The arrays of each struct that are in memory.
     spills: HashMap<VariableId, Vec<(spill::Member, Place)>>,
     /// The arrays of group-shared variables.
@@ -166,6 +175,8 @@ pub(crate) struct Lower<'a> {
     profile: Profile,
     purpose: Purpose,
     exactness: Exactness,
+    /// Whether floats are doubles, as they are within a constant expression.
+    is_wide: bool,
     /// The place of what is being lowered.
     at: At,
     depth: usize,
@@ -194,6 +205,7 @@ impl Evaluate for Evaluator<'_> {
         let mut lower = Lower::new(context, self.tables, self.b, profile);
         lower.purpose = Purpose::Constant;
         lower.begin_function(0);
+        lower.is_wide = program[value].is_constant;
         let ty = program[value].ty;
         match lower.expression(value) {
             Ok(parts) if !program.types.content(ty).has_objects => {
@@ -224,6 +236,7 @@ impl<'a> Lower<'a> {
             profile,
             purpose: Purpose::Shader,
             exactness: if options.ieee_strict { Exactness::All } else { Exactness::Nothing },
+            is_wide: false,
             at: At::default(),
             depth: 0,
             steps: 0,
@@ -266,6 +279,7 @@ impl<'a> Lower<'a> {
         }
         t.values.clear();
         t.constants.clear();
+        t.wide_places.clear();
         t.named_tables.clear();
         t.originals.clear();
         t.spills.clear();
@@ -314,6 +328,7 @@ impl<'a> Lower<'a> {
     pub fn scalar(&self, base: Base) -> Scalar {
         match base {
             Base::Bool => Scalar::Bool,
+            _ if self.is_wide && (base.is_float() || self.is_legacy()) => Scalar::F64,
             _ if self.is_legacy() => Scalar::F32,
             Base::Double => Scalar::F64,
             _ if base.is_float() => Scalar::F32,

@@ -6,6 +6,10 @@ use std::cell::Cell;
 
 /// The most instructions that are followed back from a value.
 const SEARCHED: u32 = 48;
+/// The same for the end of an unrolled loop, whose counter may come through each iteration.
+const SEARCHED_FOR_END: u32 = 320;
+/// The most parts of a condition that are looked at.
+const JOINED_CONDITIONS: u32 = 8;
 
 /// Integers count as signed. A float may also be NaN, unless a bound is finite.
 #[derive(Clone, Copy)]
@@ -48,14 +52,21 @@ impl Range {
 /// Answers questions about the values of one function.
 #[derive(Clone, Copy)]
 pub(super) struct Ranges<'a> {
-    pub code: &'a Function,
-    pub interface: &'a Interface,
+    code: &'a Function,
+    interface: &'a Interface,
+    /// Only the function that is being built is followed through its merges.
+    builder: Option<&'a Builder>,
+    searched: u32,
 }
 
 impl<'a> Ranges<'a> {
     /// Of the function that is being built.
     pub fn of(b: &'a Builder) -> Self {
-        Self { code: b.code(), interface: &b.module.interface }
+        Self { builder: Some(b), ..Self::of_finished(b.code(), &b.module.interface) }
+    }
+
+    pub fn of_finished(code: &'a Function, interface: &'a Interface) -> Self {
+        Self { code, interface, builder: None, searched: SEARCHED }
     }
 
     /// Whether a float is just what the application or a texture gives. FXC knows more about signs
@@ -89,7 +100,7 @@ impl<'a> Ranges<'a> {
     }
 
     fn lane(self, lane: Lane) -> Range {
-        self.search(lane, &Cell::new(SEARCHED))
+        self.search(lane, &Cell::new(self.searched))
     }
 
     fn search(self, lane: Lane, budget: &Cell<u32>) -> Range {
@@ -112,6 +123,12 @@ impl<'a> Ranges<'a> {
             Op::LoadVarying => self.thread_number(inst.varying(), lane.index()).unwrap_or(any),
             Op::Saturate | Op::Fract => Range::up_to(1.0),
             Op::Select => operand(1).join(operand(2)),
+            Op::Merge => {
+                let ways = self.builder.map_or(&[][..], |b| b.merged_lanes(inst));
+                let is_short = ways.len() <= budget.get() as usize;
+                let ranges = ways.iter().map(|&way| self.search(way, budget));
+                if is_short { ranges.reduce(Range::join).unwrap_or(any) } else { any }
+            }
             Op::FMin | Op::SMin => both(f64::min),
             Op::FMax | Op::SMax => both(f64::max),
             Op::FAdd | Op::IAdd => both(|a, b| a + b),
@@ -170,6 +187,22 @@ impl<'a> Ranges<'a> {
         let [a, b] =
             if matches!(inst.op, Op::ULt | Op::UGe) { [a, b].map(unsigned) } else { [a, b] };
         Some(if is_less == is_inverted { (b, a, true) } else { (a, b, false) })
+    }
+
+    /// Whether the condition of an unrolled loop, or a part that it needs, never holds.
+    pub fn ends_loop(self, mut condition: Value) -> bool {
+        let deep = Self { searched: SEARCHED_FOR_END, ..self };
+        for _ in 0..JOINED_CONDITIONS {
+            if self.code[condition].op != Op::And {
+                break;
+            }
+            let parts = self.code[condition].as_binary();
+            if deep.never_holds(parts.right) {
+                return true;
+            }
+            condition = parts.left;
+        }
+        deep.never_holds(condition)
     }
 
     /// Whether a comparison fails, whatever the inputs of the shader are.

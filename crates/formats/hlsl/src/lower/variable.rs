@@ -19,6 +19,9 @@ impl Lower<'_> {
 
     #[inline]
     pub(super) fn variable(&mut self, id: VariableId) -> Result<Place> {
+        if self.is_wide {
+            return self.wide_variable(id);
+        }
         self.t.places[id.0 as usize].map_or_else(|| self.first_use(id), Ok)
     }
 
@@ -35,7 +38,7 @@ impl Lower<'_> {
 
     /// Gives a place to a variable that needs no code at the start.
     #[cold]
-    fn first_use(&mut self, id: VariableId) -> Result<Place> {
+    pub(super) fn first_use(&mut self, id: VariableId) -> Result<Place> {
         let variable = &self.program[id];
         let place = match (variable.storage, variable.initializer) {
             (_, Some(value)) if self.is_fixed(id) => {

@@ -49,6 +49,13 @@ impl Builder {
         self.range(value)
     }
 
+    /// What each way into a `Merge` of the draft brings.
+    pub fn merged_lanes(&self, merge: &Inst) -> &[Lane] {
+        // Such a merge holds where its lanes start, and their number.
+        let (start, count) = (merge.args[0].index(), merge.args[1].index());
+        self.draft.incoming.get(start..start + count).unwrap_or_default()
+    }
+
     fn range<R: Range>(&self, value: Value) -> R {
         let ty = self.type_of(value);
         if ty.scalar() != R::SCALAR {
@@ -91,12 +98,10 @@ impl Walk<'_> {
     }
 
     fn merged<R: Range>(&mut self, merge: &Inst) -> R {
-        // A merge of the draft holds where its lanes start, and their number.
-        let (start, count) = (merge.args[0].index(), merge.args[1].index());
-        if count > self.steps_left as usize {
+        let edges = self.b.merged_lanes(merge);
+        if edges.len() > self.steps_left as usize {
             return R::UNKNOWN;
         }
-        let edges = self.b.draft.incoming.get(start..start + count).unwrap_or_default();
         self.joined(edges.iter().copied())
     }
 

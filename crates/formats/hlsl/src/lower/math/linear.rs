@@ -126,7 +126,7 @@ pub(crate) fn determinant(lower: &mut Lower, call: &Call) -> Result<Parts> {
         if size == 1 {
             return lower.operand(parts, Base::Float);
         }
-        let zero = lower.b.float(dxshift_ir::Type::F32, 0.0);
+        let zero = lower.b.float(lower.scalar(Base::Float).times(1), 0.0);
         (0..size).fold(zero, |total, column| {
             let minor: Parts = (size..parts.len())
                 .filter(|index| index % size != column)
