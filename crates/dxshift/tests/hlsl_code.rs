@@ -194,7 +194,7 @@ fn minimum_precision_marks_what_may_have_16_bits() {
         ("f[0] = h.x < h.y ? h : sqrt(h);", "lt, sqrt {min16f}, movc {min16f}"),
         ("f[0] = (min16float4)k * h;", "itof, mul {min16f}"),
         ("f[0] = (min16float4)i * h;", "itof {min16f}, mul {min16f}"),
-        ("f[k.x * 3] = h * h;", "mul {min16f}, imul"),
+        ("f[k.x * 3] = h * h;", "imul, mul {min16f}"),
         ("f[0] = rows[k.x * k.y] + h;", "imul, add {min16f}"),
         ("n[0] = (int4)h;", "ftoi"),
         ("n[0] = (min16int4)h + i;", "ftoi {min16i}, iadd {min16i}"),

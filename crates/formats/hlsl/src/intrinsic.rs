@@ -251,9 +251,7 @@ impl Intrinsic {
         Some(crate::method::rows_named(INTRINSICS, name, |intrinsic| intrinsic.name))
             .filter(|rows| !rows.is_empty())
     }
-}
 
-impl Intrinsic {
     /// Whether its arguments alone do not decide its result.
     pub fn asks_the_device(&self) -> bool {
         self.name.starts_with("GetRenderTarget") || self.name == "CheckAccessFullyMapped"

@@ -100,6 +100,9 @@ fn check(kind: Kind, source: &str, theirs: Result<Vec<u8>>) -> Result<Option<&'s
         (_, Err(error)) if error.kind() == dxshift::ErrorKind::Internal => Err(error.into()),
         (Err(_), Err(_)) => Ok(None),
         (Err(error), Ok(_)) if has_broken_down(&error) => Ok(Some("FXC breaks down")),
+        (Err(error), Ok(_)) if format!("{error:#}").contains("error X5608") => {
+            Ok(Some("only FXC's code is too long for the profile"))
+        }
         (Ok(_), Err(error)) if is_meaningless(&error) => Ok(Some("FXC takes what has no meaning")),
         (Err(error), Ok(_)) => bail!("only FXC rejects it: {error:#}"),
         (Ok(_), Err(error)) => bail!("only dxshift rejects it: {error}"),

@@ -46,13 +46,14 @@ const LEAVES: [&str; 10] = [
 ];
 
 /// Steps whose results are not exact, so that they come last. Each reads values that stay live.
-const ENDINGS: [&str; 8] = [
+const ENDINGS: [&str; 9] = [
     "r += sin(s) + s;",
     "sincos(r.y, s.w, s.x); r += s;",
     "r.xyz += cross(s.xyz, r.wzy);",
     "r.zwx += normalize(abs(s.ywz) + 1);",
     "r += mul(s, float4x4(r, v, s.yxwz, v.zzxy));",
     "r += pow(abs(s) + 1, 0.5) + s;",
+    "r.y += pow(abs(s.w) + 1, 1.5) + s.w;",
     "r.yx += rsqrt(abs(s.xw) + 1) * s.zz;",
     "r += s;",
 ];

@@ -192,6 +192,8 @@ pub(crate) fn pow(
     let lanes = lower.b.type_of(base).lanes() as u32;
     match lower.number_of(exponent) {
         Some(0.0) => return Ok(lower.float_like(base, 1.0)),
+        Some(0.5) => return Ok(lower.b.unary(Op::Sqrt, base)),
+        Some(-0.5) => return Ok(lower.b.unary(Op::InverseSqrt, base)),
         Some(whole) if whole.fract() == 0.0 && is_multiplied(lower, whole, lanes) => {
             let power = multiplied(lower, base, whole.abs() as u32);
             return Ok(if whole < 0.0 { lower.b.unary(Op::Reciprocal, power) } else { power });
