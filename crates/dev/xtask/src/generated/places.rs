@@ -116,7 +116,13 @@ fn statement(dice: &mut Dice) -> String {
 }
 
 pub fn program(dice: &mut Dice) -> String {
-    let statements: String = (0..EXPRESSIONS).map(|_| statement(dice)).collect();
+    let mut statements: String = (0..EXPRESSIONS).map(|_| statement(dice)).collect();
+    // FXC moves a store to a constant element past one to a computed element, which may be the same.
+    if statements.contains("stored[given") {
+        statements = statements
+            .replace("stored[0]", "stored[given[0]]")
+            .replace("stored[1]", "stored[given[1]]");
+    }
     format!(
         "// /T cs_5_0\n{BUFFERS}{HEADER}[numthreads(1, 1, 1)] void main() {{\n{START}{statements}{END}}}\n"
     )
