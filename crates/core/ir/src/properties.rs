@@ -10,6 +10,8 @@ pub struct Properties {
     /// The buffers `b0`, `b1` and `b2` stand for Direct3D 9's float, integer and boolean registers,
     /// and have exactly their declared size.
     pub has_constant_banks: bool,
+    /// It counts on the thousands of constant registers that a software device has.
+    pub has_software_registers: bool,
     /// No loop is meant to run more than 255 rounds.
     pub has_bounded_loops: bool,
     /// A colour output that is not written is undefined. Otherwise its target keeps its content.
@@ -44,6 +46,7 @@ impl Properties {
         let is_direct3d_9 = model.major < 4;
         Self {
             has_constant_banks: is_direct3d_9,
+            has_software_registers: false,
             has_bounded_loops: is_direct3d_9,
             leaves_targets_undefined: is_direct3d_9,
             has_invariant_position: is_direct3d_9,

@@ -5,7 +5,8 @@ use super::swizzles::{MODEL_1_SWIZZLES, RIGID};
 use super::tokens::final_opcode;
 use crate::program::SOFTWARE;
 use crate::{File, Opcode, Version};
-use dxshift_interface::{Interface, Model, Profile, Result, Stage, Variant, bail, ensure, error};
+use dxshift_interface::{Model, Profile, Result, Stage, Variant, bail, ensure, error};
+use dxshift_ir::Module;
 use dxshift_registers::{Code, Kind};
 
 const ANY: u32 = u32::MAX;
@@ -81,10 +82,16 @@ impl Limits {
 
     /// The profiles to try in turn. A shader of model 3 works only with another such, so none
     /// crosses that line.
-    pub fn choices(interface: &Interface, wanted: Option<Profile>) -> Result<Vec<Self>> {
+    pub fn choices(module: &Module, wanted: Option<Profile>) -> Result<Vec<Self>> {
+        let interface = &module.interface;
         let stage = interface.stage;
         if let Some(profile) = wanted {
             ensure!(profile.stage == stage, Options, "{profile} is no profile of {stage} shaders");
+            return Ok(vec![Self::of(profile)?]);
+        }
+        if module.properties.has_software_registers {
+            let model = Model::new(interface.model.major, 0);
+            let profile = Profile { stage, model, variant: Variant::Software };
             return Ok(vec![Self::of(profile)?]);
         }
         let models = match (interface.model.major, interface.model.minor) {

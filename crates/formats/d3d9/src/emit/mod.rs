@@ -146,7 +146,7 @@ impl Writer {
         let stage = module.interface.stage;
         ensure!(module.captured.is_empty(), Options, "Direct3D 9 has no stream output");
         ensure!(stage.is_in_direct3d_9(), Unsupported, "Direct3D 9 has no {stage} shaders");
-        let choices = Limits::choices(&module.interface, job.profile)?;
+        let choices = Limits::choices(module, job.profile)?;
         let mut result = Ok(());
         'profiles: for limits in &choices {
             // Merging instructions may be what makes a shader fit its slots, or what makes it pass

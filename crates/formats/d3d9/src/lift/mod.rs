@@ -163,6 +163,7 @@ impl Lifter {
         self.read_interface(file, options, &mut b.module.interface)?;
         let Program { version, ref instructions, .. } = self.program;
         b.module.properties = Properties::of_model(version.model());
+        b.module.properties.has_software_registers = version.is_software();
         // Direct3D 9 has no rules for NaN. The other modes lean on infinities as IEEE 754 has them.
         b.module.properties.has_loose_floats = options.float_mode == FloatMode::Strict;
         let has_strict_products = options.float_mode == FloatMode::Strict
