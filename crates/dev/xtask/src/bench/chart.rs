@@ -1,4 +1,4 @@
-//! `cargo xtask chart`: draws the first table of `docs/performance.md`.
+//! `cargo xtask chart`: draws the table of translation times in `docs/performance.md`.
 
 use crate::support::in_project;
 use anyhow::{Context, Result, ensure};
@@ -38,10 +38,12 @@ fn bar(row: &str) -> Option<(String, f64, f64)> {
 
 pub fn run() -> Result<()> {
     let page = fs::read_to_string(in_project("docs/performance.md"))?;
-    let table =
-        page.split("\n\n").find(|block| block.starts_with('|')).context("the page has no table")?;
+    let table = page
+        .split("\n\n")
+        .find(|block| block.starts_with("| route | set |"))
+        .context("the page has no table")?;
     let bars: Vec<_> = table.lines().filter_map(bar).collect();
-    ensure!(!bars.is_empty(), "the page's first table is not that of the translation times");
+    ensure!(!bars.is_empty(), "no row of the table has a goal");
     let bottom = 40 + ROW * bars.len();
     let mut svg =
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{}">"#, bottom + 28);
