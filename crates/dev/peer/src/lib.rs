@@ -1,6 +1,6 @@
 //! Exports `peer_translate` of `tools/peers-src/peer.h`, so that `tools/peers` times dxshift as it
 //! times the others: through the public API, with default options, keeping only allocations.
-//! The environment variable `DXSHIFT_PEER_MODE` may be `one-call`, for another [`Mode`], or
+//! The environment variable `DXSHIFT_PEER_MODE` may be `one-call`, for another `Mode`, or
 //! `assume-all`, for all guarantees of a device.
 #![expect(unsafe_code, reason = "this is the C boundary")]
 
