@@ -282,6 +282,18 @@ impl Lower<'_> {
         )
     }
 
+    /// FXC turns a comparison of floats round, which fails for NaN where the plain `!` would hold.
+    /// The `!` of a loop's condition stays, as FXC cancels it against that of the loop's exit.
+    pub fn not(&mut self, value: Value) -> Value {
+        let test = self.b.code()[value];
+        let may_turn = !self.is_precise() && !self.is_legacy() && !self.frame.is_in_loop_test;
+        match test.op {
+            Op::FLt if may_turn => self.b.apply(Op::FGe, test.flags(), test.as_binary().to_list()),
+            Op::FGe if may_turn => self.b.apply(Op::FLt, test.flags(), test.as_binary().to_list()),
+            _ => self.b.unary(Op::Not, value),
+        }
+    }
+
     /// FXC's remainder: the fraction of the quotient, times the divisor.
     pub fn remainder(&mut self, a: Value, b: Value) -> Value {
         let quotient = self.divide(a, b);

@@ -33,6 +33,8 @@ pub(super) struct Frame {
     pub has_looped_gradient: bool,
     /// Whether `ddx` or `ddy` may be computed where neighbouring pixels do not.
     pub has_branched_gradient: bool,
+    /// Whether the current code is the condition of a loop that is not unrolled.
+    pub is_in_loop_test: bool,
     /// Whether code may have been left early.
     pub has_jumped: bool,
     /// What the `precise` declarations so far ask for.

@@ -6,7 +6,7 @@ use crate::fault::Result;
 use crate::syntax::Operator;
 use crate::tree::{Expression, ExpressionId, List, Node};
 use crate::types::{Base, Numeric, Type};
-use dxshift_ir::{Lane, Op, Value};
+use dxshift_ir::{Lane, Value};
 use smallvec::{SmallVec, smallvec};
 
 impl Lower<'_> {
@@ -134,7 +134,7 @@ impl Lower<'_> {
                 let all_ones = lower.float_like(value, -1.0);
                 lower.operate(Operator::Xor, Base::Int, value, all_ones)
             }
-            _ => Ok(lower.computing_in(ty.base, |lower| lower.b.unary(Op::Not, value))),
+            _ => Ok(lower.computing_in(ty.base, |lower| lower.not(value))),
         })
     }
 

@@ -314,7 +314,9 @@ impl Lower<'_> {
     /// Leaves the loop unless the condition holds.
     fn test(&mut self, condition: Option<ExpressionId>, exit: Label) -> Result<()> {
         let Some(condition) = condition else { return Ok(()) };
+        let outer = std::mem::replace(&mut self.frame.is_in_loop_test, true);
         let holds = self.value(condition)?;
+        self.frame.is_in_loop_test = outer;
         if Ranges::of(self.b).always_holds(holds) {
             return Ok(());
         }
